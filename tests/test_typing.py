@@ -1,0 +1,56 @@
+"""A type checker sees argument and result types through to the job."""
+
+import subprocess
+import sys
+
+from tests.support.processes import ROOT
+
+# Strict mypy reports an ignore that is not needed, so each one asserts an error on its line.
+SNIPPET = """
+from typing import assert_type
+
+import asyncq
+from asyncq import Call, Job, JobInfo, Queue, Rate
+
+queue = Queue()
+
+@queue.task
+async def bare(n: int) -> str:
+    return str(n)
+
+@queue.task(retries=1, rate=Rate(1, key=lambda n: n % 2))
+async def with_options(n: int) -> float:
+    return n
+
+@queue.task
+def plain(n: int) -> bytes:
+    return bytes(n)
+
+@asyncq.task(unique=True)
+def loose(parent: Job[str]) -> list[int]:
+    return []
+
+async def main() -> None:
+    assert_type(bare(1), Call[str])
+    assert_type(await bare(1), str)
+    assert_type(await plain(1), bytes)
+    job = await queue.enqueue(bare(1))
+    assert_type(job, Job[str])
+    assert_type(await job.result(), str)
+    assert_type(await job.info(), JobInfo)
+    assert_type(await queue.enqueue(loose(job), after=job, delay=1), Job[list[int]])
+    assert_type(await queue.enqueue_many(with_options(n) for n in range(2)), list[Job[float]])
+    assert_type(await queue.chain([plain(1), plain(2)]), list[Job[bytes]])
+    assert_type(queue.sync.enqueue(plain(1)), Job[bytes])
+    await bare("one")  # type: ignore[arg-type]
+    await with_options()  # type: ignore[call-arg]
+    await queue.enqueue(bare)  # type: ignore[arg-type]
+"""
+
+
+def test_mypy_follows_the_types(tmp_path):
+    snippet = tmp_path / "snippet.py"
+    snippet.write_text(SNIPPET)
+    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", snippet]
+    checked = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
