@@ -1,0 +1,1 @@
+"""asyncq beside other queues, measured in one run."""

@@ -1,0 +1,103 @@
+"""What is compared with what, and the ratios that asyncq aims for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from benchmarks.compare import trials
+
+
+@dataclass(frozen=True)
+class Contender:
+    adapter: str
+    store: str
+    backlog: int = 30_000
+    """Jobs in a drain. The slow queues get fewer, to keep the run short."""
+
+
+CONTENDERS = {
+    "asyncq": Contender("asyncq:Adapter", "sqlite"),
+    "blitzq": Contender("blitzq:Adapter", "redis"),
+    "blitzq-volatile": Contender("blitzq:Adapter", "redis-volatile"),
+    "ardiq": Contender("ardiq:Adapter", "redis", 10_000),
+    "ardiq-volatile": Contender("ardiq:Adapter", "redis-volatile", 10_000),
+    "huey": Contender("huey:Adapter", "sqlite", 3_000),
+    "tinyjobs": Contender("tinyjobs:Adapter", "sqlite", 3_000),
+    "tinyjobs-unsynced": Contender("tinyjobs:AsShipped", "sqlite", 3_000),
+    "cairnq": Contender("cairnq:Adapter", "sqlite", 3_000),
+    "asyncq-postgres": Contender("asyncq:Adapter", "postgres"),
+    "pgqueuer": Contender("pgqueuer:Adapter", "postgres"),
+    "pgqueuer-capped": Contender("pgqueuer:Capped", "postgres", 10_000),
+    "oban": Contender("oban:Adapter", "postgres", 10_000),
+}
+
+
+def rival(peer: str) -> str:
+    """The asyncq that a peer is compared with."""
+    return "asyncq-postgres" if CONTENDERS[peer].store == "postgres" else "asyncq"
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    unit: str
+    trial: Callable
+    targets: dict[str, float]
+    """For each of these peers, how many times better asyncq should be."""
+    others: tuple[str, ...] = ()
+    runs: int = 5
+
+    @property
+    def contenders(self) -> list[str]:
+        peers = [*self.targets, *self.others]
+        return [name for name in CONTENDERS if name in peers or name in map(rival, peers)]
+
+
+WORKS = {
+    "drain": Work(
+        "Drain",
+        "jobs/s",
+        trials.drain,
+        {"blitzq": 2, "huey": 8, "tinyjobs": 8, "pgqueuer": 2},
+        ("blitzq-volatile", "ardiq", "tinyjobs-unsynced", "cairnq", "pgqueuer-capped", "oban"),
+        runs=3,
+    ),
+    "enqueue-100": Work(
+        "Enqueue from 100 callers",
+        "jobs/s",
+        trials.enqueue_100,
+        {"ardiq": 2, "oban": 5},
+        ("ardiq-volatile", "blitzq", "cairnq", "pgqueuer"),
+    ),
+    "enqueue-batches": Work(
+        "Enqueue in batches of 1,000",
+        "jobs/s",
+        trials.enqueue_batches,
+        {"ardiq": 2, "pgqueuer": 1.5},
+        ("ardiq-volatile", "blitzq", "oban"),
+    ),
+    "enqueue-1": Work(
+        "Enqueue from one caller",
+        "jobs/s",
+        trials.enqueue_1,
+        {"cairnq": 2},
+        ("ardiq", "huey", "tinyjobs", "pgqueuer"),
+        runs=3,
+    ),
+    "latency": Work(
+        "Enqueue to start",
+        "ms",
+        trials.latency,
+        {"blitzq": 1},
+        ("blitzq-volatile", "ardiq", "pgqueuer"),
+        runs=3,
+    ),
+    "idle": Work("Idle worker", "% of a core", trials.idle, {"blitzq": 1}, runs=3),
+    "fairness": Work(
+        "A lone job's wait behind a flood of another task's 10 ms jobs",
+        "ms",
+        trials.fairness,
+        {},
+        ("blitzq", "pgqueuer-capped"),
+        runs=3,
+    ),
+}

@@ -1,0 +1,1 @@
+"""asyncq alone: one small scenario for each feature and shape of load."""

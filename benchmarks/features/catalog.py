@@ -1,0 +1,11 @@
+"""Every scenario. Importing a module registers those that it defines."""
+
+from benchmarks.features import basics, bulk, footprint, limits, shapes, web  # noqa: F401
+from benchmarks.features.app import queue
+from benchmarks.features.kit import SCENARIOS
+
+
+async def run(name: str, jobs: int) -> dict:
+    async with queue:
+        await queue.count(unfinished=True)  # Opening the store is no part of any figure.
+        return await SCENARIOS[name].function(jobs)
