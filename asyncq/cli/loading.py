@@ -1,0 +1,37 @@
+"""Finding the application's queue from MODULE:ATTR."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from asyncq.errors import UsageError
+
+if TYPE_CHECKING:
+    from asyncq import Queue
+
+
+def load_queue(target: str) -> Queue:
+    from asyncq import Queue
+
+    name, _, attribute = target.partition(":")
+    if not attribute or not all(name.split(".")) or "/" in name or name.endswith(".py"):
+        raise UsageError(f"{target!r} is not MODULE:ATTR; for `queue` in app.py, write app:queue.")
+    sys.path.insert(0, os.getcwd())
+    try:
+        found = module = importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise  # the application's own import failed, and its traceback says where
+        raise UsageError(f"There is no module {name!r} in {os.getcwd()} or on the path.") from None
+    queues = [key for key, value in vars(module).items() if isinstance(value, Queue)]
+    hint = f"; did you mean {name}:{queues[0]}?" if queues else "."
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            raise UsageError(f"Module {name!r} has no attribute {attribute!r}{hint}")
+        found = getattr(found, part)
+    if not isinstance(found, Queue):
+        raise UsageError(f"{target} is a {type(found).__name__}, not a Queue{hint}")
+    return found

@@ -1,0 +1,182 @@
+"""What is ambient at an enqueue: the current job, the current session and the current trace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextvars import Context, ContextVar
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+
+from asyncq.checks import MAX_NAME, check_integer, check_name, storable
+from asyncq.drafts import Draft, Options, Ref, Submission
+from asyncq.errors import UsageError, bad_option
+from asyncq.payloads import Handle
+from asyncq.tasks import Call, Task
+from asyncq.times import Duration, duration, instant
+from asyncq.tracing import current_trace
+
+
+class JobOptions(TypedDict, total=False):
+    after: Handle | int | Iterable[Handle | int] | None
+    delay: Duration | None
+    at: datetime | None
+    group: str | None
+    priority: int | None
+    session: str | None
+
+
+class CurrentJob:
+    """The job that a handler is running. Its methods are plain, so they work in threads too."""
+
+    __slots__ = ("attempt", "follow_ups", "group", "id", "resources", "session", "task")
+
+    id: int
+    task: str
+    attempt: int
+    group: str | None
+    session: str | None
+    resources: Any
+    follow_ups: list[Any] | None  # None once the attempt is over
+
+    def progress(self, fraction: float, message: str | None = None) -> None:
+        """Report how far the job is, from 0 to 1. Frequent reports are merged."""
+        if not isinstance(fraction, int | float) or not 0 <= fraction <= 1 + 1e-9:
+            raise bad_option("progress", "a fraction from 0 to 1", fraction)
+        text = None if message is None else self.redact(str(message), 4 * MAX_NAME)
+        self.report(min(float(fraction), 1.0), text)
+
+    def then(self, call: Call[Any], /, **options: Unpack[JobOptions]) -> None:
+        """Enqueue `call` together with this job's success: once, or not at all."""
+        submission = submit([call], options, "then")
+        if self.follow_ups is None:
+            raise UsageError(f"then() came after job {self.id} had ended. Use queue.enqueue().")
+        self.follow_ups.append(self.follow_up(call, submission))
+
+    def redact(self, text: str, limit: int) -> str:
+        """Text that is fit to store and to log: a session id is a credential."""
+        if self.session and len(self.session) >= 6:  # shorter ones would match ordinary words
+            text = text.replace(self.session, "<session>")
+        return storable(text, limit)
+
+    def report(self, fraction: float, message: str | None) -> None:
+        """Pass progress on. A call that runs in place has nobody to tell."""
+
+    def follow_up(self, call: Call[Any], submission: Submission) -> Any:
+        return submission
+
+
+running_job: ContextVar[CurrentJob | None] = ContextVar("asyncq_job", default=None)
+ambient_session: ContextVar[str | None] = ContextVar("asyncq_session", default=None)
+
+_NO_OPTIONS = Options()
+
+
+def current_job() -> CurrentJob:
+    """The job whose handler, or hook, is calling."""
+    job = running_job.get()
+    if job is None:
+        raise UsageError(
+            "current_job() works only inside a task. To try a task, await its call: "
+            "`await my_task(...)`."
+        )
+    return job
+
+
+def submit(
+    calls: Iterable[Any], given: JobOptions, verb: str, store: str | None = None
+) -> Submission:
+    """Check an enqueue's calls and options, and add what is ambient."""
+    drafts: list[Draft] = []
+    needs_session = None
+    try:
+        if not isinstance(calls, tuple | list | Iterable):
+            if isinstance(calls, Call):
+                calls.used = True
+            raise UsageError(
+                f"{verb}() takes an iterable of calls, such as [reindex(1), reindex(2)]."
+            )
+        for call in calls:
+            if type(call) is not Call:
+                raise _not_a_call(call, verb)
+            call.used = True
+            drafts.append(call.draft)
+            if call.draft[0].as_user:
+                needs_session = call.task.name
+            if call.handles:
+                _refs(call.handles.values(), store)
+    except BaseException:
+        for call in calls if isinstance(calls, list | tuple) else ():
+            if type(call) is Call:
+                call.used = True  # the error says it all; spare a warning for each of the rest
+        raise
+    options = _options(given, verb, store)
+    if needs_session and options.session is None:
+        raise UsageError(
+            f"Task {needs_session!r} runs as a user, so it needs a session. "
+            f"Pass session= to {verb}(), or call it inside `with queue.session(id):`."
+        )
+    return Submission(drafts, options)
+
+
+def submit_alone(call: Call[Any]) -> Submission:
+    """A call that nothing ambient belongs to, as in a schedule."""
+    return Context().run(submit, [call], {}, "schedule")
+
+
+def _options(given: JobOptions, verb: str, store: str | None) -> Options:
+    job, session = running_job.get(), ambient_session.get()
+    batch = verb in ("enqueue_many", "chain")
+    if not (given or job or session or batch):
+        return _NO_OPTIONS
+    if unknown := given.keys() - JobOptions.__annotations__.keys():
+        known = ", ".join(JobOptions.__annotations__)
+        raise UsageError(f"{verb}() has no option {unknown.pop()!r}. It takes {known}.")
+    after, delay, at = given.get("after"), given.get("delay"), given.get("at")
+    group, priority, own_session = given.get("group"), given.get("priority"), given.get("session")
+    if delay is not None and at is not None:
+        raise UsageError("Give either delay or at, not both.")
+    if own_session is not None:
+        session = check_name("session", own_session)
+    return Options(
+        () if after is None else _refs(after, store),
+        0 if delay is None else duration("delay", delay),
+        None if at is None else instant("at", at),
+        (job.group if job else None) if group is None else check_name("group", group),
+        None if priority is None else check_integer("priority", priority),
+        session or (job.session if job else None),
+        current_trace() if verb == "then" else None,
+        batch,
+        verb == "chain",
+    )
+
+
+def _refs(after: Any, store: str | None) -> tuple[Ref, ...]:
+    several = isinstance(after, Iterable) and not isinstance(after, str | bytes)
+    refs = []
+    for parent in after if several else [after]:
+        if not hasattr(parent, "ref"):
+            refs.append((check_integer("after (a job or its id)", parent), None))
+        elif store in (None, parent.store_name):
+            refs.append(parent.ref)
+        else:
+            raise UsageError(f"A job cannot wait for {parent}, which is in another store.")
+    return tuple(refs)
+
+
+def _not_a_call(thing: Any, verb: str) -> UsageError:
+    if isinstance(thing, Task):
+        return UsageError(
+            f"{verb}() takes a call, but got the task {thing.name!r} itself. "
+            f"Write {thing.name}({', '.join(thing.signature.names)})."
+        )
+    if hasattr(thing, "cr_code"):
+        thing.close()
+        return UsageError(
+            f"{verb}() takes a call, but got a coroutine. "
+            f"Decorate {thing.__name__}() with @queue.task."
+        )
+    hint = " For several calls, use enqueue_many()." if verb == "enqueue" else ""
+    return UsageError(
+        f"{verb}() takes a call of a task, such as reindex(7), "
+        f"but got {type(thing).__name__}.{hint}"
+    )

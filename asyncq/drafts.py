@@ -1,0 +1,46 @@
+"""Jobs on their way to the store: plain data, free of the user's code."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# A job's id, and the token that tells it from a rolled-back job with the same id, if it needs one.
+Ref = tuple[int, str | None]
+
+
+class Policy(NamedTuple):
+    """What the store must know of a task, even in a process without that task's code."""
+
+    task: str
+    priority: int = 0
+    rerun: bool = True
+    as_user: bool = False
+    debounce: int = 0
+    debounce_max: int = 0
+    max_waiting: int | None = None
+    on_finished: str | None = None  # JSON: the other task's parameter name and policy
+
+
+# The policy, the arguments as JSON, the limit keys as JSON, the twin key, and the jobs in the
+# arguments. It is a bare tuple because one is made for each call.
+Draft = tuple[Policy, str, str | None, str | None, tuple[Ref, ...]]
+
+
+class Options(NamedTuple):
+    """What the drafts of one enqueue have in common."""
+
+    after: tuple[Ref, ...] = ()
+    delay: int = 0
+    at: int | None = None
+    group: str | None = None
+    priority: int | None = None
+    session: str | None = None
+    trace: str | None = None
+    batch: bool = False  # they form a stream of their own
+    chain: bool = False
+
+
+class Submission(NamedTuple):
+    """One enqueue: all of its drafts are stored, or none."""
+
+    drafts: Sequence[Draft]
+    options: Options

@@ -1,0 +1,84 @@
+"""The errors that asyncq raises, and the exceptions that handlers raise to steer a job."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asyncq.info import JobInfo
+
+
+class AsyncqError(Exception):
+    """The base of every error that asyncq raises."""
+
+
+class UsageError(AsyncqError, ValueError, TypeError):
+    """An option, a filter or a definition that asyncq cannot accept."""
+
+
+class InvalidArguments(UsageError):
+    """A call's arguments do not fit its task, or would not survive being stored."""
+
+
+class InvalidResult(AsyncqError):
+    """A handler returned what its annotation rules out, or what cannot be stored."""
+
+
+class QueueFull(AsyncqError):
+    """The task already has `max_waiting` unstarted jobs."""
+
+
+class JobNotFound(AsyncqError, LookupError):
+    """No such job: it never existed, was deleted, or is another session's."""
+
+    def __init__(self, job_id: int) -> None:
+        super().__init__(job_id)
+        self.job_id = job_id
+
+    def __str__(self) -> str:
+        return f"There is no job {self.job_id}. It was never committed here, or was removed."
+
+
+class JobFailed(AsyncqError):
+    """The job ended in any way but success. `info` has the details."""
+
+    def __init__(self, info: JobInfo) -> None:
+        super().__init__(info)
+        self.info = info
+
+    def __str__(self) -> str:
+        detail = f": {self.info.error}" if self.info.error else ""
+        return f"Job {self.info.id} ({self.info.task}) ended {self.info.state}{detail}"
+
+
+class StoreError(AsyncqError):
+    """The store cannot be used as it is."""
+
+
+class StoreUnavailable(StoreError):
+    """The store stayed locked, full or out of reach."""
+
+
+class ProcessDied(AsyncqError):
+    """The child process of an `executor="process"` attempt ended without an answer."""
+
+
+class Fail(AsyncqError):
+    """Raise it in a handler to end the job without retries."""
+
+
+class SessionExpired(AsyncqError):
+    """Raise it in `restore_session` to end the job `expired`, unrun."""
+
+
+def describe(error: BaseException) -> str:
+    """An exception's type and text. Its `__str__` is user code, which may fail too."""
+    try:
+        text = str(error)
+    except Exception:
+        text = "(its text could not be read)"
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def bad_option(name: str, rule: str, given: Any) -> UsageError:
+    return UsageError(f"{name} must be {rule}, but got {given!r:.100}.")

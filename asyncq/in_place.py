@@ -1,0 +1,55 @@
+"""`await call`: running a task here and now, with no store, limits or retries."""
+
+import inspect
+from collections import deque
+from typing import Any, TypeVar
+
+from asyncq.context import CurrentJob, ambient_session, running_job
+from asyncq.drafts import Submission
+from asyncq.tasks import Call
+
+R = TypeVar("R")
+
+
+class _InPlace(CurrentJob):
+    def __init__(self, call: Call[Any]) -> None:
+        outer = running_job.get()
+        self.id = 0
+        self.task = call.task.name
+        self.attempt = 1
+        self.group = outer.group if outer else None
+        self.session = ambient_session.get() or (outer.session if outer else None)
+        self.resources = outer.resources if outer else None
+        self.follow_ups = []
+
+    def follow_up(self, call: Call[Any], submission: Submission) -> Any:
+        return call
+
+
+async def run_in_place(call: Call[R]) -> R:
+    follow_ups: deque[Call[Any]] = deque()
+    result: R = await _run(call, follow_ups)
+    while follow_ups:
+        await _run(follow_ups.popleft(), follow_ups)
+    return result
+
+
+async def _run(call: Call[Any], follow_ups: deque[Call[Any]]) -> Any:
+    from anyio import to_thread
+
+    signature = call.task.signature
+    values = signature.decode(call.draft[1], call.handles)
+    job = _InPlace(call)
+    token = running_job.set(job)
+    try:
+        if call.task.is_async:
+            result = signature.apply(values)
+        else:
+            result = await to_thread.run_sync(signature.apply, values)
+        if inspect.isawaitable(result):
+            result = await result
+    finally:
+        running_job.reset(token)
+    follow_ups.extend(job.follow_ups or ())
+    job.follow_ups = None
+    return result

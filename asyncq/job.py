@@ -1,0 +1,189 @@
+"""The handle to a stored job."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
+
+from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, from_json
+
+from asyncq import feed
+from asyncq.drafts import Ref
+from asyncq.errors import InvalidResult, JobFailed, JobNotFound
+from asyncq.info import Failure, JobInfo
+from asyncq.payloads import Codec, Refused
+from asyncq.scheduling import control, lookup
+from asyncq.scheduling.inbox import HAS_MAIL, admit_inbox
+from asyncq.scheduling.infos import read_failures
+from asyncq.scheduling.lookup import Target
+from asyncq.scheduling.selection import ALL_STATES
+from asyncq.store.interface import Reader
+from asyncq.times import SECOND, Duration, duration
+
+if TYPE_CHECKING:
+    from asyncq.queue import Queue
+
+R_co = TypeVar("R_co", covariant=True)
+Decoder = Callable[[str | None, object], Any]
+
+
+class _Sighting(NamedTuple):
+    id: int
+    task: str
+    state: str
+    ended: bool
+    result: str | None
+
+
+class Job(Generic[R_co]):
+    """Get one from `enqueue`, or from `queue.job(id)` in any process."""
+
+    __slots__ = ("_decode", "_queue", "_session", "_token", "id")
+
+    def __init__(
+        self,
+        queue: Queue,
+        job_id: int,
+        decode: Decoder | None = None,
+        token: str | None = None,
+        session: str | None = None,
+    ) -> None:
+        self._queue = queue
+        self.id = job_id
+        self._decode = decode
+        self._token = token
+        self._session = session
+
+    @property
+    def ref(self) -> Ref:
+        return self.id, self._token
+
+    async def result(self, timeout: Duration | None = None) -> R_co:
+        """Wait for the job's value. Any ending but success raises `JobFailed`."""
+        seconds = None if timeout is None else duration("timeout", timeout) / SECOND
+        now = asyncio.get_running_loop().time()
+        try:
+            # Even the shortest timeout leaves time to fetch a result that is already there.
+            async with asyncio.timeout(seconds and max(seconds, 1) if seconds != 0 else 1) as limit:
+                seen = await self._look()
+                if not seen.ended:
+                    limit.reschedule(None if seconds is None else now + seconds)
+                    with feed.subscribe(self._queue.store, feed.Interest(seen.id)) as subscription:
+                        while not seen.ended:
+                            await subscription.wait()
+                            subscription.events.clear()
+                            seen = await self._look(patient=True)
+        except TimeoutError:
+            raise TimeoutError(f"Job {self.id} has not ended within {seconds:g} s.") from None
+        if seen.state != "succeeded":
+            raise JobFailed(await self.info())
+        task = self._queue.registry.tasks.get(seen.task)
+        decode = self._decode or (task.signature.decode_result if task else _decoder(Any))
+        value: R_co = decode(seen.result, self._queue)
+        return value
+
+    async def info(self) -> JobInfo:
+        if infos := await self._queue.infos([await self.resolve()]):
+            return infos[0]
+        raise JobNotFound(self.id)
+
+    async def failures(self) -> list[Failure]:
+        """Each failed attempt's error and traceback, oldest first."""
+        return await self._queue.store.read(read_failures, await self.resolve())
+
+    async def cancel(self) -> bool:
+        """Cancel the job, and tell whether it was unfinished."""
+        return bool(
+            await self._queue.store.write(control.cancel, [await self.resolve()], ALL_STATES)
+        )
+
+    async def retry(self) -> bool:
+        """Bring back a job that ended without success, and tell whether it came back."""
+        job = await self.resolve()
+        return job in await self._queue.store.write(control.retry, [job], ALL_STATES)
+
+    async def delete(self) -> bool:
+        """Delete the job if it is finished and no other needs it, and tell whether it was."""
+        return bool(
+            await self._queue.store.write(control.delete, [await self.resolve()], ALL_STATES)
+        )
+
+    async def resolve(self) -> int:
+        """The stored job's id: its twin's, if it was enqueued with `connection=` and merged."""
+        return (await self._look()).id
+
+    async def _look(self, patient: bool = False) -> _Sighting:
+        store, target = self._queue.store, Target(self.ref, self._session)
+        seen, has_mail = await store.ask(_look, target, write=False, patient=patient)
+        if seen is None and has_mail:
+            await store.write(admit_inbox)
+            seen, _ = await store.ask(_look, target, write=False)
+        if seen is None:
+            raise JobNotFound(self.id)
+        assert isinstance(seen, _Sighting)
+        return seen
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Job) and (self.id, self.store_name) == (other.id, other.store_name)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"Job({self.id})"
+
+    @property
+    def store_name(self) -> str:
+        return self._queue.store.name
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        """In arguments, a job is stored as its id. See `Codec` for the context."""
+        result_type = (*get_args(source), Any)[0]
+        decode = None if result_type is Any else _decoder(result_type)
+
+        def read(job_id: int, info: core_schema.ValidationInfo) -> Job[Any]:
+            context: Any = info.context
+            return context[job_id] if isinstance(context, dict) else Job(context, job_id, decode)
+
+        def write(job: Job[Any], info: core_schema.SerializationInfo) -> int:
+            if not isinstance(job, Job):
+                raise PydanticSerializationUnexpectedValue("not a job")  # lets a union move on
+            if isinstance(info.context, dict):
+                info.context[job.id] = job
+            return job.id
+
+        return core_schema.json_or_python_schema(
+            json_schema=core_schema.with_info_after_validator_function(
+                read, core_schema.int_schema()
+            ),
+            python_schema=core_schema.is_instance_schema(cls),
+            serialization=core_schema.plain_serializer_function_ser_schema(write, info_arg=True),
+        )
+
+
+def _decoder(result_type: Any) -> Decoder:
+    codec = cache(lambda: Codec(result_type))
+
+    def decode(text: str | None, queue: object) -> Any:
+        if text is None or result_type is Any:
+            return text and from_json(text)
+        try:
+            return codec().decode(text, queue)
+        except Refused as refusal:
+            raise InvalidResult(f"The stored result is no {result_type}: {refusal}.") from None
+
+    return decode
+
+
+async def _look(reader: Reader, targets: list[Target]) -> Sequence[tuple[_Sighting | None, bool]]:
+    has_mail = bool(await reader.value(HAS_MAIL))  # asked first, as jobs only move out of it
+    ids = await lookup.find(reader, targets)
+    sql = "SELECT id, task, state, finished_at, result FROM asyncq_jobs WHERE id = ANY($1)"
+    seen = {
+        job: _Sighting(job, task, state, finished_at is not None, result)
+        for job, task, state, finished_at, result in await reader.fetch(sql, ids)
+    }
+    return [(seen.get(job), has_mail) for job in ids]

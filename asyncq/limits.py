@@ -1,0 +1,182 @@
+"""Limits as users write them, and the arithmetic of a rate."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, NamedTuple
+
+from asyncq.checks import check_integer, check_name, shorten
+from asyncq.errors import AsyncqError, UsageError, bad_option
+from asyncq.keys import Key, KeyLike
+from asyncq.times import MILLISECOND, NEVER, SECOND, Duration, duration
+
+# Timers fire late. A start that is late by less than _IDLE was waited for, so the next one may
+# come up to _MAKE_UP sooner. Anything later was idle time, which earns nothing.
+_MAKE_UP = 5 * MILLISECOND
+_IDLE = 50 * MILLISECOND
+
+
+@dataclass(frozen=True)
+class Rate:
+    """At most `count` starts each `per` seconds: a ticker, or with `burst` a token bucket."""
+
+    count: float
+    per: Duration = 1.0
+    _: KW_ONLY
+    burst: int = 1
+    key: KeyLike | None = None
+    name: str | None = None
+    interval: int = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        count = self.count
+        if isinstance(count, bool) or not isinstance(count, int | float) or not 0 < count < NEVER:
+            raise bad_option("A rate's count", "a number above 0", count)
+        interval = duration("A rate's per", self.per, positive=True) / count
+        if interval * check_integer("A rate's burst", self.burst, 1) > NEVER / 4:
+            raise UsageError("This rate is too slow: it must refill within 30,000 years.")
+        _check_key_and_name(self.key, self.name)
+        object.__setattr__(self, "interval", math.ceil(interval))
+
+    @classmethod
+    def every(
+        cls, per: Duration, *, burst: int = 1, key: KeyLike | None = None, name: str | None = None
+    ) -> Rate:
+        """One start each `per` seconds."""
+        return cls(1, per, burst=burst, key=key, name=name)
+
+    def __str__(self) -> str:
+        seconds = duration("per", self.per) / SECOND
+        burst = f", burst {self.burst}" if self.burst > 1 else ""
+        return f"{self.count:g} per {seconds:g} s{burst}"
+
+
+@dataclass(frozen=True)
+class Concurrency:
+    """At most `n` attempts running at once."""
+
+    n: int
+    key: KeyLike | None = None
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        check_integer("concurrency", self.n, 1)
+        _check_key_and_name(self.key, self.name)
+
+    def __str__(self) -> str:
+        return f"{self.n} at once"
+
+
+class Snooze(AsyncqError):
+    """Raise it in a handler to put the job back at no attempt. `hold` closes that rate as long."""
+
+    def __init__(self, duration: Duration, hold: Rate | None = None) -> None:
+        super().__init__(duration, hold)
+        self.duration = duration
+        self.hold = hold
+        self.microseconds = _snooze_time(duration)
+        if hold is not None and not isinstance(hold, Rate):
+            raise bad_option("Snooze's hold", "a Rate", hold)
+
+
+def _snooze_time(value: Duration) -> int:
+    return duration("Snooze's duration", value)
+
+
+def _check_key_and_name(key: KeyLike | None, name: str | None) -> None:
+    if key is not None:
+        Key(key)
+    if name is not None:
+        check_name("A limit's name", name)
+
+
+def as_rates(value: Any) -> tuple[Rate, ...]:
+    rates = () if value is None else value if isinstance(value, Sequence) else (value,)
+    if not all(isinstance(rate, Rate) for rate in rates):
+        raise bad_option("rate", "a Rate or a list of them, such as Rate(10, per=60)", value)
+    return tuple(rates)
+
+
+class Limit(NamedTuple):
+    """A `Rate` or a `Concurrency` as the store knows it, free of the user's code."""
+
+    id: str
+    label: str
+    size: int  # a rate's burst, or how many may run at once
+    interval: int  # 0 for a concurrency
+    key_id: str | None
+    shared: bool
+
+    def gate(self, key: str | None) -> str:
+        """The name of one key's allowance."""
+        return self.id if key is None else f"{self.id}\x1f{key}"
+
+
+def to_limit(source: Rate | Concurrency, task: str | None = None, position: int = 0) -> Limit:
+    """Identify a limit by its name, or else by its place on a task or on the queue."""
+    if isinstance(source, Rate):
+        kind, size, interval = "rate", source.burst, source.interval
+    else:
+        kind, size, interval = "concurrency", source.n, 0
+    if source.name is not None:
+        identity, label = f"{kind}:{source.name}", f"the {kind} {source.name!r}"
+    elif task is not None:
+        identity, label = f"{kind}#{position}:{task}", f"the {kind} of {task!r}"
+    else:
+        identity, label = f"{kind}#{position}", f"the queue's {kind}"
+    key_id = None if source.key is None else Key(source.key).id
+    shared = source.name is not None or task is None
+    return Limit(shorten(identity, 200), f"{label} ({source})", size, interval, key_id, shared)
+
+
+def check_agreement(known: dict[str, Limit], limits: Iterable[Limit]) -> None:
+    """Add `limits` to `known`, refusing two different ones under one name."""
+    for limit in limits:
+        if limit.shared:
+            other = known.setdefault(limit.id, limit)
+            if other[2:4] != limit[2:4] or (other.key_id is None) != (limit.key_id is None):
+                raise UsageError(
+                    f"Two different limits have one name: {other.label} and {limit.label}, or "
+                    "only one of them has a key. Define the limit once and use it in both places."
+                )
+
+
+class Bucket(NamedTuple):
+    """One allowance of a rate, kept as the time at which it is full again (GCRA)."""
+
+    full_at: int = 0
+    held_until: int = 0
+    written_at: int = 0
+    interval: int = 1
+
+    def under(self, limit: Limit, now: int) -> Bucket:
+        """The same debt in permits, after a change to the rate or a step back of the clock."""
+        full_at, held_until, written_at, interval = self
+        if interval == limit.interval and written_at <= now:
+            return self
+        since = min(written_at, now)
+        debt = max(full_at - written_at, 0) * limit.interval // interval
+        debt = min(debt, (limit.size + 1) * limit.interval)
+        return Bucket(since + debt, held_until - written_at + since, since, limit.interval)
+
+    def opens_at(self, limit: Limit) -> int:
+        return max(self.full_at - (limit.size - 1) * limit.interval, self.held_until)
+
+    def permits(self, limit: Limit, now: int) -> int:
+        if now < self.opens_at(limit):
+            return 0
+        return (now - self._start(now)) // limit.interval + limit.size
+
+    def spend(self, limit: Limit, now: int, count: int = 1) -> Bucket:
+        full_at = self._start(now) + count * limit.interval
+        return Bucket(full_at, self.held_until, now, limit.interval)
+
+    def hold(self, limit: Limit, now: int, until: int) -> Bucket:
+        return Bucket(self.full_at, max(self.held_until, until), now, limit.interval)
+
+    def _start(self, now: int) -> int:
+        if now - self.full_at > _IDLE:
+            return now
+        return max(self.full_at, now - _MAKE_UP)

@@ -1,0 +1,231 @@
+"""Arguments and results as JSON, with the guarantee that they come back as they went in."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, NotRequired, Protocol, get_type_hints
+
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import from_json
+from typing_extensions import TypedDict
+
+from asyncq.checks import MAX_DEPTH, MAX_PAYLOAD_BYTES, digest
+from asyncq.errors import InvalidArguments, InvalidResult, describe
+from asyncq.keys import canonical
+
+_CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="strings")
+_Kind = inspect.Parameter
+
+
+class Handle(Protocol):
+    """A `Job`, seen from below."""
+
+    @property
+    def id(self) -> int: ...
+
+
+class Refused(Exception):
+    """A value does not fit. Callers turn this into an error that says where it came from."""
+
+
+class Codec:
+    """Values of one type, to JSON and back.
+
+    Job handles use pydantic's context: they add themselves to a dict when they are written,
+    and are read back from that dict, or from the queue that the reader passes.
+    """
+
+    def __init__(self, annotation: Any) -> None:
+        # pydantic takes `config=` only for a type that cannot have a config of its own.
+        adapter: TypeAdapter[Any] = TypeAdapter(tuple[annotation], config=_CONFIG)
+        self._from_python = adapter.validator.validate_python
+        self._from_json = adapter.validator.validate_json
+        self._to_json = adapter.serializer.to_json
+
+    def encode(self, given: Any, handles: dict[int, Any], own_levels: int = 0) -> tuple[Any, str]:
+        try:
+            boxed = self._from_python((given,))
+        except ValidationError as error:
+            raise Refused(_explain(error)) from None
+        try:
+            data = self._to_json(
+                boxed, by_alias=False, round_trip=True, warnings="error", context=handles
+            )
+        except (ValueError, RecursionError) as error:
+            raise Refused(_explain_unstorable(error)) from None
+        if len(data) > 2 * MAX_DEPTH:
+            _check_size(data, own_levels + 1)
+        try:
+            copy = self._from_json(data, by_alias=False, by_name=True, context=handles)
+        except ValidationError as error:
+            raise Refused(f"it would not come back from JSON: {_explain(error)}") from None
+        if copy != boxed:
+            raise Refused(_explain_change(boxed[0], copy[0]))
+        return copy[0], data[1:-1].decode()
+
+    def decode(self, text: str, queue: object) -> Any:
+        try:
+            return self._from_json(f"[{text}]", by_alias=False, by_name=True, context=queue)[0]
+        except ValidationError as error:
+            raise Refused(_explain(error)) from None
+
+
+def _check_size(data: bytes, own_levels: int) -> None:
+    if len(data) - 2 > MAX_PAYLOAD_BYTES:
+        raise Refused(f"that is {len(data):,} bytes as JSON, and the limit is 16 MiB")
+    if data.count(b"[") + data.count(b"{") <= MAX_DEPTH:
+        return
+    level = [json.loads(data)]
+    for _ in range(MAX_DEPTH + own_levels):
+        members = (box.values() if type(box) is dict else box for box in level)
+        level = [item for items in members for item in items if type(item) in (dict, list)]
+    if level:
+        raise Refused(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def _explain(error: ValidationError) -> str:
+    # pydantic's own message quotes the input, which may be secret or huge.
+    problems = error.errors(include_input=False, include_url=False)[:5]
+    places = (".".join(map(str, problem["loc"][1:]))[:200] for problem in problems)
+    return "; ".join(
+        f"{place}: {problem['msg']}" if place else problem["msg"]
+        for place, problem in zip(places, problems, strict=True)
+    )
+
+
+def _explain_unstorable(error: Exception) -> str:
+    if "depth exceeded" in str(error) or isinstance(error, RecursionError):
+        return f"it contains itself, or is nested deeper than the limit of {MAX_DEPTH} levels"
+    cause = str(error).split("input_value=")[0][:300]
+    return f"it cannot be stored as JSON ({cause}). Annotate its type, or pass plain data"
+
+
+def _explain_change(given: Any, copy: Any) -> str:
+    what = "it"
+    if isinstance(given, dict) and isinstance(copy, dict):
+        what = next((repr(key)[:100] for key in given if given[key] != copy.get(key)), what)
+    return (
+        f"{what} would come back changed from JSON. Annotate its exact type, and avoid "
+        "secrets, NaN, subclass instances and validators that alter a value each time"
+    )
+
+
+class Signature:
+    """A task's parameters and result. Annotations are read at first use, to allow late names."""
+
+    def __init__(self, task: str, fn: Callable[..., Any], local_names: Mapping[str, Any]) -> None:
+        self._task = task
+        self._fn = fn
+        self._local_names = local_names
+        self._signature = inspect.signature(fn)
+        parameters = self._signature.parameters.values()
+        self.names = [p.name for p in parameters]
+        self.defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        self._positional = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+        self._by_name = all(p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters)
+
+    def encode(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], handles: dict[int, Any]
+    ) -> tuple[dict[str, Any], str]:
+        given = dict(zip(self._positional, args, strict=False), **kwargs) if args else kwargs
+        try:
+            # Signature.bind is slow, so it is left for unusual signatures and for mistakes.
+            if not self._by_name or len(given) != len(args) + len(kwargs):
+                given = self._bind(args, kwargs)
+            return self._arguments.encode(given, handles, 1)
+        except Refused as refusal:
+            raise InvalidArguments(f"Bad arguments for {self._task}(): {refusal}.") from None
+
+    def decode(self, text: str, queue: object) -> dict[str, Any]:
+        try:
+            values: dict[str, Any] = self._arguments.decode(text, queue)
+        except Refused as refusal:
+            raise InvalidArguments(
+                f"The stored arguments do not fit {self._task}() as it is now: {refusal}. "
+                "Make the task accept them, then retry the job."
+            ) from None
+        return values
+
+    def apply(self, values: dict[str, Any]) -> Any:
+        if self._by_name:
+            return self._fn(**values)
+        bound = self._signature.bind_partial()
+        bound.arguments.update(values)
+        bound.apply_defaults()
+        return self._fn(*bound.args, **bound.kwargs)
+
+    def with_defaults(self, values: dict[str, Any]) -> dict[str, Any]:
+        if len(values) == len(self.names):
+            return values
+        return dict.fromkeys(self.names, ()) | self.defaults | values
+
+    def fingerprint(self, values: dict[str, Any], text: str) -> str:
+        """The same for all spellings of the same arguments."""
+        data = from_json(text)
+        for name, default in self.defaults.items():
+            if name in values and type(values[name]) is type(default) and values[name] == default:
+                del data[name]
+        return digest(canonical(data, {name: values[name] for name in data}))
+
+    def encode_result(self, value: Any) -> str | None:
+        if value is None:
+            return None
+        try:
+            return self._result.encode(value, {})[1]
+        except Refused as refusal:
+            raise InvalidResult(f"Bad result from {self._task}(): {refusal}.") from None
+
+    def decode_result(self, text: str | None, queue: object) -> Any:
+        try:
+            return None if text is None else self._result.decode(text, queue)
+        except Refused as refusal:
+            raise InvalidResult(
+                f"The stored result does not fit {self._task}() as it is now: {refusal}."
+            ) from None
+
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return self._signature.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            raise Refused(str(error)) from None
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        try:
+            return get_type_hints(self._fn, localns=dict(self._local_names), include_extras=True)
+        except (NameError, TypeError) as error:
+            raise Refused(
+                f"its annotations cannot be read ({describe(error)}). Import their types at "
+                "run time, not only under TYPE_CHECKING"
+            ) from None
+
+    @cached_property
+    def _arguments(self) -> Codec:
+        fields = {}
+        for name, parameter in self._signature.parameters.items():
+            hint: Any = self._hints.get(name, Any)
+            if parameter.kind is _Kind.VAR_POSITIONAL:
+                hint = NotRequired[tuple[hint, ...]]
+            elif parameter.kind is _Kind.VAR_KEYWORD:
+                hint = NotRequired[dict[str, hint]]
+            elif name in self.defaults:
+                hint = NotRequired[hint]
+            fields[name] = hint
+        return _codec(TypedDict("Arguments", fields, closed=True))  # type: ignore[operator]
+
+    @cached_property
+    def _result(self) -> Codec:
+        hint = self._hints.get("return", Any)
+        # A plain function that returns an awaitable yields what that awaitable does.
+        if getattr(hint, "__name__", None) in ("Awaitable", "Coroutine", "Call"):
+            hint = getattr(hint, "__args__", (Any,))[-1]
+        return _codec(hint)
+
+
+def _codec(annotation: Any) -> Codec:
+    try:
+        return Codec(annotation)
+    except PydanticUserError as error:
+        cause = error.message.split(". ")[0]
+        raise Refused(f"{cause}. Use JSON types, pydantic models or dataclasses") from None

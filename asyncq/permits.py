@@ -1,0 +1,42 @@
+"""`queue.acquire`: waiting for a rate outside any job."""
+
+import asyncio
+import weakref
+from collections.abc import Awaitable, Callable
+
+from asyncq.errors import UsageError
+from asyncq.keys import limit_key
+from asyncq.limits import Limit
+from asyncq.scheduling import rates
+from asyncq.store.store import Store
+from asyncq.times import SECOND
+
+
+async def _sleep(microseconds: int) -> None:
+    await asyncio.sleep(microseconds / SECOND)
+
+
+class Permits:
+    def __init__(self, sleep: Callable[[int], Awaitable[None]] = _sleep) -> None:
+        self._sleep = sleep
+        self._lines: weakref.WeakValueDictionary[object, asyncio.Lock] = (
+            weakref.WeakValueDictionary()
+        )
+
+    async def acquire(self, store: Store, limit: Limit, key: object) -> None:
+        if (key is None) != (limit.key_id is None):
+            fix = "has a key, so pass key=" if key is None else "has no key, so leave key= out"
+            raise UsageError(f"In acquire(), {limit.label} {fix}.")
+        gate = limit.gate(None if key is None else limit_key(key))
+        # Only the first in line asks the store, so callers are served in order and cost nothing.
+        async with self._lines.setdefault((asyncio.get_running_loop(), gate), asyncio.Lock()):
+            tries = 0
+            while True:
+                book = tries >= 2
+                got, wait = await store.write(rates.acquire, limit, gate, book)
+                tries += 1
+                if wait:
+                    early = rates.BOOK_AHEAD // 2 if tries >= 2 and not got else 0
+                    await self._sleep(max(wait - early, 0))
+                if got:
+                    return

@@ -1,0 +1,321 @@
+"""The queue: what an application holds."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import weakref
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Sequence,
+)
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from datetime import timedelta
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, overload
+
+from asyncq import feed, tracing
+from asyncq.checks import MAX_INTEGER, check_integer, check_name, digest
+from asyncq.context import JobOptions, ambient_session, submit, submit_alone
+from asyncq.enqueueing import Blocking, enqueue
+from asyncq.errors import UsageError, bad_option
+from asyncq.filters import LEFT_OUT, Filters, owner, task_name, to_selection
+from asyncq.info import FINISHED, RETRYABLE, UNFINISHED, Event, JobInfo
+from asyncq.job import Job
+from asyncq.limits import Rate, as_rates
+from asyncq.permits import Permits
+from asyncq.registry import Registry, as_hook
+from asyncq.schedules import Schedule
+from asyncq.scheduling import control, inbox, journal, prune, selection
+from asyncq.scheduling.reasons import explained_infos
+from asyncq.store.interface import Reader
+from asyncq.store.location import locate
+from asyncq.store.store import Store
+from asyncq.tasks import Call, Task, TaskDecorator, TaskOptions
+from asyncq.times import Duration, duration
+
+if TYPE_CHECKING:
+    from asyncq.worker.worker import Worker
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Generator = TypeVar("Generator", bound=Callable[..., AsyncIterator[Any]])
+
+_CHANGES_AT_ONCE = 1_000  # in one transaction, so that others get the write lock in between
+
+
+class Queue:
+    """A set of tasks and the store of their jobs. Constructing one does no I/O.
+
+    `url` is a path, `sqlite:///path` or `postgresql://…`; by default `$ASYNCQ_URL`, else
+    `asyncq.db`. `rate` gates every start. `durable=False` survives crashes but not power cuts.
+    Succeeded and cancelled jobs are removed after `keep`. With `create=False`, a store that does
+    not exist is an error.
+    """
+
+    def __init__(
+        self,
+        url: str | os.PathLike[str] | None = None,
+        *,
+        rate: Rate | Sequence[Rate] | None = None,
+        durable: bool = True,
+        keep: Duration = timedelta(days=7),
+        create: bool = True,
+    ) -> None:
+        self.registry = Registry(as_rates(rate))
+        self.store = Store(locate(url), durable=durable, create=create)
+        self.keep = duration("keep", keep)
+        self.permits = Permits()
+        weakref.finalize(self, self.store.close_from_thread).atexit = False
+
+    def __repr__(self) -> str:
+        return f"<Queue at {self.store.name}>"
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Close the store's connections. They open again when the queue is next used."""
+        await self.store.close()
+
+    # Defining
+
+    @overload
+    def task(
+        self, fn: Callable[P, Awaitable[R]], /, **options: Unpack[TaskOptions]
+    ) -> Task[P, R]: ...
+    @overload
+    def task(self, fn: Callable[P, R], /, **options: Unpack[TaskOptions]) -> Task[P, R]: ...
+    @overload
+    def task(self, /, **options: Unpack[TaskOptions]) -> TaskDecorator: ...
+    def task(self, fn: Any = None, /, **options: Unpack[TaskOptions]) -> Any:
+        """Define a task of this queue."""
+        decorator = TaskDecorator(options, self.registry.add)
+        return decorator if fn is None else decorator(fn)
+
+    def include(self, *tasks_or_modules: Task[Any, Any] | ModuleType) -> None:
+        """Register tasks that were defined with `@asyncq.task`, or all of those in a module."""
+        for item in tasks_or_modules:
+            members = vars(item).values() if isinstance(item, ModuleType) else [item]
+            if not (tasks := [member for member in members if isinstance(member, Task)]):
+                raise bad_option("What is included", "a task, or a module that has some", item)
+            for task in tasks:
+                self.registry.add(task)
+
+    def schedule(
+        self,
+        call: Call[Any],
+        cron: str | None = None,
+        *,
+        every: Duration | None = None,
+        timezone: str = "UTC",
+        name: str | None = None,
+    ) -> None:
+        """Have this queue's workers enqueue `call` once for each tick."""
+        self.registry.add_schedule(Schedule(submit_alone(call), cron, every, timezone, name))
+
+    def on_worker(self, generator: Generator) -> Generator:
+        """Wrap each worker's life. What the generator yields is `current_job().resources`."""
+        self.registry.on_worker.append(as_hook("on_worker", generator))
+        return generator
+
+    def around_job(self, generator: Generator) -> Generator:
+        """Wrap each attempt. Its exception is raised at the generator's `yield`."""
+        self.registry.around_job.append(as_hook("around_job", generator))
+        return generator
+
+    def restore_session(self, generator: Generator) -> Generator:
+        """Sign the user in around each `as_user` job, or raise `SessionExpired`."""
+        self.registry.restore_session = as_hook("restore_session", generator, "session_id")
+        return generator
+
+    # Enqueueing
+
+    async def enqueue(
+        self, call: Call[R], /, *, connection: object = None, **options: Unpack[JobOptions]
+    ) -> Job[R]:
+        """Store a job. With `connection`, do so inside that connection's transaction."""
+        if connection is not None or tracing.is_tracing():
+            return (await enqueue(self, [call], options, "enqueue", connection))[0]
+        submission = submit((call,), options, "enqueue", self.store.name)
+        return Job(self, (await self.store.ask(inbox.enqueue, submission, write=True))[0])
+
+    async def enqueue_many(
+        self,
+        calls: Iterable[Call[R]],
+        /,
+        *,
+        connection: object = None,
+        **options: Unpack[JobOptions],
+    ) -> list[Job[R]]:
+        """Store a job for each call: all or none, in order, as one stream."""
+        return await enqueue(self, calls, options, "enqueue_many", connection)
+
+    async def chain(
+        self,
+        calls: Iterable[Call[R]],
+        /,
+        *,
+        connection: object = None,
+        **options: Unpack[JobOptions],
+    ) -> list[Job[R]]:
+        """As `enqueue_many`, with each job waiting for the one before."""
+        return await enqueue(self, calls, options, "chain", connection)
+
+    @property
+    def sync(self) -> Blocking:
+        return Blocking(self)
+
+    @contextmanager
+    def session(self, session: str | None, /) -> Iterator[None]:
+        """Tie the enqueues in this block to a user's session, or with None, to no user's."""
+        token = ambient_session.set(None if session is None else check_name("session", session))
+        try:
+            yield
+        finally:
+            ambient_session.reset(token)
+
+    # Following
+
+    def job(self, job_id: int, /, *, session: str = LEFT_OUT) -> Job[Any]:
+        """The handle to a job. With `session`, it finds only a job of that session."""
+        return Job(self, check_integer("A job's id", job_id), session=owner("session", session))
+
+    async def jobs(
+        self,
+        *,
+        limit: int = 100,
+        before: int | Job[Any] | JobInfo | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[JobInfo]:
+        """Matching jobs, newest first. For the next page, pass the last one's id as `before`."""
+        below = (
+            MAX_INTEGER
+            if before is None
+            else check_integer("before", getattr(before, "id", before))
+        )
+        chosen, limit = to_selection(filters), check_integer("limit", limit, 0)
+        infos = await self.infos(await self._read(selection.find_ids, chosen, limit, below))
+        return [info for info in infos if info.state in chosen.states]
+
+    async def count(self, **filters: Unpack[Filters]) -> int:
+        return await self._read(selection.count, to_selection(filters))
+
+    async def infos(self, ids: Iterable[int]) -> list[JobInfo]:
+        """Those of the jobs that exist, newest first."""
+        registry = self.registry
+        limits = {name: registry.all_limits(task) for name, task in registry.tasks.items()}
+        return await self.store.read(explained_infos, list(ids), limits)
+
+    def events(
+        self,
+        *,
+        session: str = LEFT_OUT,
+        job: Job[Any] | int | None = None,
+        since: str | None = None,
+    ) -> AsyncGenerator[Event, None]:
+        """Progress and endings from any process: from now on, or after the event `since`."""
+        owned_by = owner("session", session)
+        handle = job if job is None or isinstance(job, Job) else self.job(job)
+        cursor = None if since is None else feed.parse_cursor(since)
+        store = self.store
+        # Asked at once, and in line with this process's writes, so that "now" is this call.
+        now = store.write_from_thread(journal.position)
+
+        async def follow() -> AsyncGenerator[Event, None]:
+            latest = (await asyncio.wrap_future(now), feed.END_OF_PAGE)
+            interest = feed.Interest(
+                await handle.resolve() if handle else None, owned_by and digest(owned_by)
+            )
+            async with aclosing(
+                feed.follow(store, interest, min(cursor or latest, latest))
+            ) as events:
+                async for event in events:
+                    yield event
+
+        return follow()
+
+    # Changing
+
+    async def cancel(self, **filters: Unpack[Filters]) -> int:
+        """Cancel the matching unfinished jobs, and tell how many there were."""
+        return await self._change(control.cancel, UNFINISHED, filters)
+
+    async def retry(self, **filters: Unpack[Filters]) -> int:
+        """Bring back the matching jobs that ended without success, and tell how many came back."""
+        return await self._change(control.retry, RETRYABLE, filters)
+
+    async def delete(self, **filters: Unpack[Filters]) -> int:
+        """Delete the matching finished jobs that no other needs, and tell how many there were."""
+        return await self._change(control.delete, FINISHED, filters)
+
+    async def prune(self, keep: Duration | None = None) -> int:
+        """Do now what workers do by themselves, and tell how many jobs were removed."""
+        age = self.keep if keep is None else duration("keep", keep)
+        await prune.sweep(self.store, age)
+        return (await prune.prune(self.store, age)).removed
+
+    async def pause(self, task: Task[Any, Any] | str) -> None:
+        """Start no more jobs of the task, on any worker, until `resume`."""
+        await self.store.write(control.set_paused, task_name(task), True)
+
+    async def resume(self, task: Task[Any, Any] | str) -> None:
+        await self.store.write(control.set_paused, task_name(task), False)
+
+    async def end_session(self, session: str, /) -> int:
+        """Expire the session's `as_user` jobs for good, and tell how many were queued."""
+        return await self.store.write(control.end_session, check_name("session", session))
+
+    async def acquire(self, rate: Rate, key: object = None) -> None:
+        """Wait for a permit of a named rate, and spend it, outside any job."""
+        await self.permits.acquire(self.store, self.registry.named_limit(rate, "acquire()"), key)
+
+    # Running
+
+    def worker(
+        self,
+        concurrency: int = 10,
+        tasks: str | Task[Any, Any] | Iterable[str | Task[Any, Any]] | None = None,
+        grace: Duration = 8,
+    ) -> Worker:
+        """A worker with `concurrency` slots, for `tasks` (also names or globs) or else for all."""
+        from asyncq.worker.worker import Worker  # producers need not pay for importing it
+
+        return Worker(self, concurrency, tasks, grace)
+
+    @asynccontextmanager
+    async def lifespan(self, app: object = None) -> AsyncIterator[None]:
+        """For `FastAPI(lifespan=queue.lifespan)`: a worker that lives as long as the app."""
+        async with self, self.worker():
+            yield
+
+    async def _read(self, query: Callable[..., Awaitable[R]], *args: Any) -> R:
+        """Read, with any jobs that applications have committed to the inbox counted in."""
+        if await self.store.read(Reader.value, inbox.HAS_MAIL):
+            await self.store.write(inbox.admit_inbox)
+        return await self.store.read(query, *args)
+
+    async def _change(
+        self, rule: Callable[..., Awaitable[list[int]]], states: Iterable[str], filters: Filters
+    ) -> int:
+        chosen = to_selection(filters)
+        if all(value is None for value in filters.values()):
+            raise UsageError(f"{rule.__name__}() needs a filter, such as task=, group= or state=.")
+        chosen = chosen._replace(states=chosen.states.intersection(states))
+        ids = await self._read(selection.find_ids, chosen)
+        if rule is control.retry:
+            ids.reverse()  # parents first; the others take children first
+        changed: set[int] = set()
+        for start in range(0, len(ids), _CHANGES_AT_ONCE):
+            changed.update(
+                await self.store.write(rule, ids[start : start + _CHANGES_AT_ONCE], chosen.states)
+            )
+        return sum(job in changed for job in ids)

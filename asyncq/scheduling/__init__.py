@@ -1,0 +1,1 @@
+"""The rules, written once for both stores. Each runs inside a transaction or on a reader."""

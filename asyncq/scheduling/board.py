@@ -1,0 +1,218 @@
+"""A worker's picture of the lanes that it can serve, and the claim that it makes from them.
+
+The picture lives in memory, where turns are cheap. It is only a guide: under the write lock, each
+claim reads the jobs and rates that it is about to use, so a stale picture can never start a job
+twice or pass a limit.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from asyncq.limits import Limit
+from asyncq.scheduling import lanes
+from asyncq.scheduling.books import Books
+from asyncq.scheduling.gates import Gates
+from asyncq.scheduling.infos import ARGS
+from asyncq.scheduling.rota import Lane, Rota
+from asyncq.scheduling.transitions import place
+from asyncq.store.interface import Transaction
+from asyncq.times import NEVER
+
+SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
+_LANES_AT_ONCE = 2_000
+_NEW_LANES = f"""
+    SELECT {lanes.COLUMNS.replace(" ", ", ")} FROM asyncq_lanes
+    WHERE version > $1 ORDER BY version LIMIT {_LANES_AT_ONCE}
+"""
+
+# The fields of a claimed job. It stays a bare row, because one is handled for each start.
+ID, ARGUMENTS, RUN_AT, STARTED_AT, ATTEMPTS, FAILURES, LINKED, SESSION, TRACE, _LANE = range(10)
+_JOB = "id, args, run_at, started_at, attempts, failures, linked, session, trace, lane"
+_HEAD = (
+    "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0 LIMIT $3"
+)
+_ONE_LANE = f"SELECT {_JOB} {_HEAD.format('$1', '$2')}"
+_WANTED = "unnest($1::bigint[], $2::bigint[]) AS v(id, head)"
+_MANY_LANES = {
+    "postgres": f"SELECT j.* FROM {_WANTED}, "
+    f"LATERAL (SELECT {_JOB} {_HEAD.format('v.id', 'v.head')}) j",
+    "sqlite": f"SELECT j.{_JOB} FROM {_WANTED} CROSS JOIN asyncq_jobs j "
+    f"WHERE j.id IN (SELECT id {_HEAD.format('v.id', 'v.head')})",
+}
+
+Claim = tuple[Lane, list[Sequence[Any]]]
+
+
+class Ability(NamedTuple):
+    """What a worker knows of one of its tasks."""
+
+    limits: tuple[Limit, ...]
+    compute_keys: Callable[[str], dict[str, str]]  # from a job's arguments
+
+
+class Board:
+    def __init__(self, tasks: Mapping[str, Ability], paused: frozenset[str]) -> None:
+        self.paused = paused
+        self.version = 0
+        self._tasks = {name: task for name, task in tasks.items() if name not in paused}
+        self._lanes: dict[int, Lane] = {}
+        self._rota = Rota()
+        self.gates = Gates(self._rota)
+        self._unkeyed: dict[int, Lane] = {}
+        self._emptied: list[Lane] = []
+        self._loaded: list[Lane] = []
+
+    async def claim(
+        self, books: Books, free: int, running: Mapping[int, Lane]
+    ) -> tuple[list[Claim], int]:
+        """Choose up to `free` jobs, and tell when it is next worth trying without news."""
+        tx = books.tx
+        if self._unkeyed:
+            await self._rekey(books)
+        await books.flush()
+        claims: list[Claim] = []
+        if tx.meta.last_lane > self.version:
+            await self._catch_up(tx, free)
+        caught_up = tx.meta.last_lane == self.version
+        if not caught_up or any(lane.suspect == lanes.LAST_CHANCE for lane in running.values()):
+            free = 0  # the lanes that are still unread may have the better right
+        if free:
+            self.gates.call_lines(free)
+            free = await self._choose(tx, free, running, claims)
+        opens = await self.gates.end(tx, free) if self.gates.by_name or claims else NEVER
+        for lane in self._loaded:
+            lane.jobs = None
+        self._loaded.clear()
+        if self._emptied:
+            # By id too: another worker may have closed this lane, and a new one taken its name.
+            names, ids = [lane.name for lane in self._emptied], [lane.id for lane in self._emptied]
+            await tx.write(
+                "DELETE FROM asyncq_lanes WHERE name = ANY($1) AND id = ANY($2)", names, ids
+            )
+            books.opened_lanes.difference_update(ids)
+            self._emptied.clear()
+        if not caught_up or self._unkeyed:
+            return claims, tx.now
+        return claims, opens if free else NEVER
+
+    async def _choose(
+        self, tx: Transaction, free: int, running: Mapping[int, Lane], claims: list[Claim]
+    ) -> int:
+        rota, gates = self._rota, self.gates
+        busy: dict[str, int] = {}
+        for lane, count in Counter(running.values()).items():
+            busy[lane.flow] = busy.get(lane.flow, 0) + count
+            busy[lane.stream] = busy.get(lane.stream, 0) + count
+        while free and rota:
+            lane = rota.next(busy)
+            most = gates.allow(lane, free) if lane.gates else free
+            if not most:
+                continue
+            jobs = lane.jobs
+            if not jobs:
+                await self._read_ahead(tx, lane, free)
+                continue
+            if lane.suspect == lanes.LAST_CHANCE:
+                if claims:
+                    rota.move(lane, last=False)
+                    return 0  # those jobs' endings bring the next claim
+                free = 1
+            if len(rota) == 1 and most > 1:
+                taken = jobs[: -most - 1 : -1]
+                del jobs[-most:]
+            else:
+                taken = [jobs.pop()]
+            claims.append((lane, taken))
+            count = len(taken)
+            free -= count
+            busy[lane.flow] = busy.get(lane.flow, 0) + count
+            busy[lane.stream] = busy.get(lane.stream, 0) + count
+            lane.head = jobs[-1][ID] if jobs else taken[-1][ID] + 1
+            rota.move(lane, last=True)
+            if lane.gates:
+                gates.spend(lane, count, free)
+            if not jobs and lane.complete:
+                self._drop(lane, free)
+        return free
+
+    async def _read_ahead(self, tx: Transaction, needed: Lane, free: int) -> None:
+        """Read the first jobs of `needed`, and of the lanes that will probably follow it."""
+        wanted = {needed.id: needed}
+        if len(self._rota) > 1:
+            wanted |= {lane.id: lane for lane in self._rota.upcoming(free) if not lane.jobs}
+        # One more than their share shows whether a lane goes on, and with which job.
+        depth = -(-free // len(wanted)) + 1
+        if len(wanted) == 1:
+            needed.jobs = list(await tx.fetch_bulk(_ONE_LANE, needed.id, needed.head, depth))
+        else:
+            heads = [lane.head for lane in wanted.values()]
+            for lane in wanted.values():
+                lane.jobs = []
+            for job in await tx.fetch_bulk(_MANY_LANES[tx.dialect], list(wanted), heads, depth):
+                wanted[job[_LANE]].jobs.append(job)  # type: ignore[union-attr]
+        if self.gates.by_name:
+            await self.gates.read(tx, wanted.values())
+        for lane in wanted.values():
+            self._loaded.append(lane)
+            if jobs := lane.jobs:
+                jobs.sort(key=_id_of, reverse=True)
+                lane.head, lane.complete = jobs[-1][ID], len(jobs) < depth
+            else:
+                self._drop(lane, free)
+
+    def _drop(self, lane: Lane, free: int) -> None:
+        del self._lanes[lane.id]
+        if lane in self._rota:
+            self._rota.remove(lane)
+        if lane.gates:
+            self.gates.detach(lane, free)
+        self._emptied.append(lane)
+
+    async def _catch_up(self, tx: Transaction, free: int) -> None:
+        rows = await tx.fetch_bulk(_NEW_LANES, self.version)
+        more = len(rows) == _LANES_AT_ONCE
+        self.version = max(row[2] for row in rows) if more else tx.meta.last_lane
+        gated = []
+        for row in rows:
+            if (task := self._tasks.get(row[4])) is None:
+                continue
+            if known := self._lanes.get(row[1]):
+                known.head = min(known.head, row[3])
+                self.gates.requeue(known)
+                continue
+            lane = Lane(row)
+            limits = (*task.limits, SUSPECTS) if lane.suspect else task.limits
+            if limits:
+                keys = {None: None} | json.loads(row[8] or "{}")
+                if any(limit.key_id not in keys for limit in limits):
+                    self._unkeyed[lane.id] = lane
+                    continue
+                self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
+                gated.append(lane)
+            self._lanes[lane.id] = lane
+            self._rota.add(lane)
+        await self.gates.read(tx, gated)
+        for lane in gated:
+            self.gates.allow(lane, max(free, 1))
+
+    async def _rekey(self, books: Books) -> None:
+        """Move jobs whose keys come from other code than ours into lanes that have ours too.
+
+        They keep the keys that they had, so old and new workers never undo each other's work.
+        """
+        ids = [lane.id for lane, _ in zip(self._unkeyed.values(), range(500), strict=False)]
+        rows = await books.select("lane = ANY($1) AND worker IS NULL LIMIT 1000", ids)
+        sql = f"SELECT id, {ARGS} FROM asyncq_jobs WHERE id = ANY($1)"
+        args = dict(await books.tx.fetch(sql, [row.id for row in rows]))
+        for row in rows:
+            keys = json.loads(row.keys or "{}") | self._tasks[row.task].compute_keys(args[row.id])
+            row.keys = json.dumps(keys, sort_keys=True)
+        await place(books, rows)
+        if len(rows) < 1000:
+            self._emptied += [self._unkeyed.pop(lane_id) for lane_id in ids]
+
+
+def _id_of(job: Sequence[Any]) -> Any:
+    return job[ID]

@@ -1,0 +1,138 @@
+"""What becomes of a job when one of its attempts is over."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from asyncq.drafts import Submission
+from asyncq.limits import Limit
+from asyncq.scheduling import rates
+from asyncq.scheduling.admit import admit
+from asyncq.scheduling.books import Books
+from asyncq.scheduling.inbox import admit_inbox
+from asyncq.scheduling.lanes import MOST_CRASHES
+from asyncq.scheduling.rows import Row
+from asyncq.scheduling.transitions import end, place, sessions_of
+from asyncq.store import bulk
+
+Kind = Literal[
+    "succeeded",
+    "failed",  # for good
+    "retry",
+    "snoozed",
+    "expired",
+    "unstarted",  # stopped before its handler began
+    "stopped",  # by a shutdown or a cancel
+    "crashed",
+]
+
+
+class Outcome(NamedTuple):
+    job: int
+    kind: Kind
+    attempt: int | None = None  # None for whichever is running
+    result: str | None = None
+    follow_ups: Sequence[Submission] = ()
+    error: str | None = None
+    traceback: str = ""
+    wait: int = 0
+    hold: tuple[Limit, str] | None = None
+
+
+async def finish_plain(books: Books, worker: int, results: Mapping[int, str | None]) -> list[int]:
+    """Mark as succeeded those jobs that nothing is linked to, and give their ids.
+
+    For such a job `end` would find nothing to settle, so there is no need to read it first.
+    """
+    ids = list(results)
+    changes = {"id": ids, "result": list(results.values()), "state": "succeeded"}
+    changes |= {"finished_at": books.now, "lane": None, "worker": None, "error": None}
+    changed = await bulk.update(
+        books.tx, "asyncq_jobs", changes, f"worker = {worker} AND linked = 0"
+    )
+    if changed < len(ids):
+        ids = [
+            row.id
+            for row in await books.load(ids)
+            if row.finished_at == books.now and not row.linked
+        ]
+    if ids:
+        books.entries.append(("succeeded", ids, None, None, ()))
+    return ids
+
+
+async def finish(books: Books, worker: int, outcomes: list[Outcome]) -> None:
+    # A job that is no longer this worker's belongs to a later attempt, which alone may write.
+    rows = {
+        row.id: row for row in await books.load(o.job for o in outcomes) if row.worker == worker
+    }
+    fates: dict[str | None, list[Row]] = {}
+    follow_ups: list[Submission] = []
+    failures = []
+    for outcome in outcomes:
+        if (row := rows.get(outcome.job)) and outcome.attempt in (None, row.attempts):
+            fate = _decide(row, outcome, books.now)
+            fates.setdefault(fate, []).append(row)
+            if fate == "succeeded":
+                follow_ups += outcome.follow_ups
+            elif fate == "failed" or outcome.kind == "retry":
+                failures.append(
+                    (row.id, row.attempts, books.now, row.error or "", outcome.traceback)
+                )
+            if outcome.hold:
+                await rates.hold(books.tx, *outcome.hold, outcome.wait)
+    if failures:
+        columns = bulk.by_column("job attempt at error traceback", failures)
+        await bulk.insert(books.tx, "asyncq_failures", columns)
+    if again := fates.pop(None, None):
+        await place(books, again)
+    for state, ended in fates.items():
+        await end(books, ended, state or "")
+    if follow_ups:
+        await admit(books, follow_ups, may_refuse=False)
+
+
+async def prepare_follow_ups(books: Books, outcomes: list[Outcome]) -> None:
+    """Admit the inbox if a follow-up may depend on a job in it. No row may be loaded yet."""
+    submissions = [submission for outcome in outcomes for submission in outcome.follow_ups]
+    if any(options.after or drafts[0][4] for drafts, options in submissions):
+        await admit_inbox(books.tx)
+
+
+def _decide(row: Row, outcome: Outcome, now: int) -> str | None:
+    """Apply the outcome, and give the job's ending, or None if it is to run again."""
+    kind = outcome.kind
+    if row.cancelling:
+        return "cancelled"
+    if kind in ("succeeded", "failed", "retry", "expired"):
+        row.error = outcome.error
+    if kind == "succeeded":
+        row.result = outcome.result
+    if kind in ("succeeded", "failed", "expired"):
+        return kind
+    row.crashes += kind == "crashed"
+    if kind in ("stopped", "crashed") and not row.rerun:
+        cause = "a crash" if kind == "crashed" else "a shutdown"
+        row.error = f"It was cut off by {cause} of its worker, and its task has rerun=False."
+        return "failed"
+    if row.crashes >= MOST_CRASHES:
+        row.error = f"Its worker crashed {row.crashes} times while it was running."
+        return "failed"
+    if kind == "retry":
+        row.failures += 1
+    else:
+        row.attempts -= 1
+    row.run_at = now + outcome.wait
+    return None
+
+
+async def note_progress(
+    books: Books, worker: int, reports: Mapping[int, tuple[float, str | None]]
+) -> None:
+    rows = [row for row in await books.load(reports) if row.worker == worker]
+    sessions = await sessions_of(books, rows)
+    for row in rows:
+        fraction, row.message = reports[row.id]
+        row.progress, row.linked = repr(fraction), 1
+        heard_by = list(sessions.get(row.id, ()))
+        books.entries.append(("running", [row.id], row.progress, row.message, heard_by))
+    await books.flush()

@@ -1,0 +1,241 @@
+"""Limits during a claim: which lanes may pass, and the lines in which the others wait.
+
+A gate is one key's allowance of one limit. A lane that meets a closed gate leaves the worker's
+rota for that gate's line, and costs nothing until the gate opens and calls it back.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from itertools import islice
+
+from asyncq.limits import Bucket, Limit
+from asyncq.scheduling import rates
+from asyncq.scheduling.rota import Lane, Rota
+from asyncq.store.interface import Transaction
+from asyncq.times import MILLISECOND, MINUTE, NEVER
+
+_NOTHING_RUNNING: dict[str, int] = {}
+_MOST_OPENINGS = 1_000  # in one claim
+_GIVE_WAY = 50 * MILLISECOND
+
+
+class Gate:
+    __slots__ = (
+        *("bucket", "gave_way_at", "keep_until", "keeper", "last", "limit", "line", "name"),
+        *("read_in", "served_at", "users"),
+    )
+
+    def __init__(self, name: str, limit: Limit) -> None:
+        self.name = name
+        self.limit = limit
+        self.bucket = Bucket()  # as last read; others can only have made it emptier since
+        self.read_in = 0
+        self.users = 0
+        self.line: Rota | None = None
+        self.last: Lane | None = None
+        self.keeper: Lane | None = None
+        self.keep_until = 0
+        self.served_at = 0
+        self.gave_way_at = 0
+
+
+class Gates:
+    def __init__(self, rota: Rota) -> None:
+        self.by_name: dict[str, Gate] = {}
+        self._rota = rota
+        self._stirring: dict[Gate, None] = {}  # those with a line that may be open
+        self._timers: list[tuple[int, str]] = []
+        self._shared: dict[Gate, None] = {}  # those with a line that other tasks use too
+        self._claim = 0
+        self._now = 0
+        self._held: Counter[str] = Counter()
+        self._rivals: dict[str, int] = {}
+        self._spent: dict[str, Bucket] = {}
+
+    def attach(self, lane: Lane, limits: Iterable[tuple[Limit, str]]) -> None:
+        gates = {}
+        for limit, name in limits:
+            gates[name] = self.by_name.get(name) or self.by_name.setdefault(name, Gate(name, limit))
+        for gate in gates.values():
+            gate.users += 1
+        lane.gates = tuple(gates.values())
+        lane.holds = tuple(gate.name for gate in lane.gates if not gate.limit.interval)
+
+    def detach(self, lane: Lane, free: int) -> None:
+        self._leave_line(lane)
+        self._settle_turn(lane, free)
+        for gate in lane.gates:
+            gate.users -= 1
+            if not gate.users:
+                del self.by_name[gate.name]
+
+    def begin(self, now: int, held: Counter[str], rivals: dict[str, int]) -> None:
+        self._claim += 1
+        self._now, self._held, self._rivals = now, held, rivals
+
+    async def read(self, tx: Transaction, lanes: Iterable[Lane]) -> None:
+        gates = (gate for lane in lanes for gate in lane.gates if gate.read_in != self._claim)
+        unread = {gate.name: gate.limit for gate in gates if gate.limit.interval}
+        for name, bucket in (await rates.read_buckets(tx, unread, self._now)).items():
+            gate = self.by_name[name]
+            gate.bucket, gate.read_in = bucket, self._claim
+
+    def call_lines(self, free: int) -> None:
+        """Let each gate that has opened send the first of its line to compete for a slot."""
+        for _ in range(_MOST_OPENINGS):
+            if not self._timers or self._timers[0][0] > self._now:
+                break
+            gate = self.by_name.get(heappop(self._timers)[1])
+            if gate and gate.line:
+                self._stirring[gate] = None
+        for gate in list(self._stirring):
+            self._call(gate, free)
+
+    def allow(self, lane: Lane, free: int) -> int:
+        """How many of the lane's jobs may start. If none, the lane goes to wait in a line."""
+        least, closed = free, []
+        for gate in lane.gates:
+            permits = self._permits(gate, lane)
+            if permits < free and gate.line:
+                permits = min(permits, 1 if lane.turn else 0)  # scarce, so they go round
+            if permits <= 0:
+                closed.append(gate)
+            least = min(least, permits)
+        if not closed:
+            return least
+        self._park(lane, lane.turn if lane.turn in closed else max(closed, key=self._opens), free)
+        return 0
+
+    def spend(self, lane: Lane, count: int, free: int) -> None:
+        """Record starts. `free` is the number of slots that are left after them."""
+        for gate in lane.gates:
+            if gate.limit.interval:
+                gate.bucket = gate.bucket.spend(gate.limit, self._now, count)
+                self._spent[gate.name] = gate.bucket
+            else:
+                self._held[gate.name] += count
+            gate.last, gate.served_at, gate.gave_way_at = lane, self._now, 0
+        if lane.turn or lane.owed:
+            turn = lane.turn
+            self._settle_turn(lane, 0)
+            # Back into the line before the next is called, if others wait and permits are scarce.
+            if turn and turn.line and self._permits(turn) < free:
+                self._park(lane, turn, free)
+            if turn:
+                self._call(turn, free)
+
+    async def end(self, tx: Transaction, free: int) -> int:
+        """Store what was spent, and tell when a gate opens next."""
+        if self._spent:
+            await rates.write_buckets(tx, self._spent)
+            self._spent = {}
+        opens = NEVER
+        for gate in list(self._stirring):
+            if self._permits(gate) > 0:
+                opens = self._now if free else opens
+            elif not gate.limit.interval:
+                opens = min(opens, self._opens(gate))
+            else:
+                del self._stirring[gate]
+                heappush(self._timers, (self._opens(gate), gate.name))
+        return min(opens, self._timers[0][0]) if self._timers else opens
+
+    @property
+    def awaits_others(self) -> bool:
+        """Whether a lane waits for a concurrency gate, which any worker's ending may open."""
+        return bool(self._stirring)
+
+    def wants(self) -> dict[str, tuple[str, int]]:
+        """Tell workers with other tasks what we wait for, and when we last had it."""
+        return {
+            gate.name: (gate.line.next(_NOTHING_RUNNING).task, gate.served_at)
+            for gate in islice(self._shared, 64)
+            if gate.line
+        }
+
+    def _permits(self, gate: Gate, lane: Lane | None = None) -> int:
+        limit, now = gate.limit, self._now
+        if limit.interval:
+            permits = gate.bucket.permits(limit, now)
+        else:
+            permits = limit.size - self._held[gate.name]
+        if gate.keep_until > now and not (lane and self._keeps_any(lane)):
+            permits -= 1
+        if permits > 0 and self._rivals.get(gate.name, NEVER) < gate.served_at:
+            # Our line cannot hold a task that we do not know, so its worker gets a head start.
+            gate.gave_way_at = gate.gave_way_at or now
+            if now < gate.gave_way_at + _GIVE_WAY:
+                return 0
+        return permits
+
+    def _keeps_any(self, lane: Lane) -> bool:
+        # Such lanes ignore each other's kept permits, so they cannot deadlock.
+        return any(gate.keeper is lane and gate.keep_until > self._now for gate in lane.owed)
+
+    def _opens(self, gate: Gate) -> int:
+        times = [gate.keep_until, gate.gave_way_at + _GIVE_WAY]
+        if gate.limit.interval:
+            times.append(gate.bucket.opens_at(gate.limit))
+        return min((time for time in times if time > self._now), default=NEVER)
+
+    def _call(self, gate: Gate, free: int) -> None:
+        if not gate.line or not free:
+            return
+        permits = self._permits(gate)
+        # With a permit for every free slot, the slots are what is scarce, and they decide.
+        for _ in range(free if permits >= free else min(permits, 1)):
+            if not gate.line:
+                break
+            lane = gate.line.next(_NOTHING_RUNNING)
+            gate.line.move(lane, last=True)
+            self._leave_line(lane)
+            lane.turn = gate
+            self._rota.add(lane)
+
+    def _park(self, lane: Lane, gate: Gate, free: int) -> None:
+        turn, lane.turn = lane.turn, None
+        self._rota.remove(lane)
+        line = gate.line = gate.line or Rota()
+        line.add(lane)
+        lane.line = gate
+        self._stirring[gate] = None
+        if gate.limit.shared:
+            self._shared[gate] = None
+        if turn is gate or gate in lane.owed:
+            line.move(lane, last=False)  # it has waited its turn here already
+        elif gate.last:
+            line.move(gate.last, last=True)  # a newcomer goes ahead of whoever was just served
+        if turn and turn is not gate:
+            if gate in lane.owed:
+                # It has now missed a turn at both gates, and might for ever. Keep this permit.
+                turn.keeper = lane
+                turn.keep_until = self._now + (turn.limit.interval or gate.limit.interval or MINUTE)
+            if turn not in lane.owed:
+                lane.owed += (turn,)
+            self._call(turn, free)
+
+    def _settle_turn(self, lane: Lane, free: int) -> None:
+        for gate in lane.owed:
+            if gate.keeper is lane:
+                gate.keeper, gate.keep_until = None, 0
+                if gate.line:
+                    self._stirring[gate] = None
+        turn, lane.turn, lane.owed = lane.turn, None, ()
+        if turn:
+            self._call(turn, free)
+
+    def _leave_line(self, lane: Lane) -> None:
+        gate, lane.line = lane.line, None
+        if gate and gate.line:
+            gate.line.remove(lane)
+            if not gate.line:
+                gate.line = None
+                self._stirring.pop(gate, None)
+                self._shared.pop(gate, None)
+
+    def requeue(self, lane: Lane) -> None:
+        """Sort a lane anew, after an older job has returned to it."""
+        rota = lane.line.line if lane.line else self._rota
+        if rota:
+            rota.resort(lane)

@@ -1,0 +1,65 @@
+"""Enqueues from callers: straight into the store, or by way of their own transaction.
+
+A caller's transaction may stay open for long, so it must lock nothing that others need. It only
+adds a row to the inbox, and asyncq admits that by the ordinary rules once it has been committed.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from asyncq.drafts import Options, Policy, Submission
+from asyncq.errors import AsyncqError
+from asyncq.scheduling.admit import Admission, admit
+from asyncq.scheduling.books import Books
+from asyncq.store import bulk
+from asyncq.store.interface import Transaction
+
+HAS_MAIL = "SELECT 1 FROM asyncq_inbox LIMIT 1"
+
+
+async def enqueue(
+    tx: Transaction, submissions: list[Submission]
+) -> list[Sequence[int] | AsyncqError]:
+    if any(options.after or any(d[4] for d in drafts) for drafts, options in submissions):
+        await admit_inbox(tx)  # a parent may still be in there
+    books = Books(tx)
+    results = await admit(books, submissions, may_refuse=True)
+    await books.close()
+    return results
+
+
+def pack(submission: Submission, ids: Sequence[int]) -> str:
+    return to_json([list(ids), *submission]).decode()
+
+
+async def admit_inbox(tx: Transaction) -> None:
+    sql = "SELECT id, token, submission FROM asyncq_inbox ORDER BY id LIMIT 500"
+    while letters := await tx.fetch(sql):
+        unpacked = [(token, *_unpack(text)) for _, token, text in letters]
+        books = Books(tx)
+        admission = Admission(books, may_refuse=False, newest=False)
+        await admission.prepare([submission for _, _, submission in unpacked])
+        receipts = []
+        for token, ids, submission in unpacked:
+            await admission.add(submission, ids)
+            for job_id in ids:
+                row = admission.parents[job_id, token] = admission.parents[job_id, None]
+                receipts.append((job_id, token, row.id))
+        await admission.store()
+        await books.close()
+        await bulk.insert(tx, "asyncq_receipts", bulk.by_column("id token job", receipts))
+        await tx.write("DELETE FROM asyncq_inbox WHERE id = ANY($1)", [row[0] for row in letters])
+
+
+def _unpack(text: str) -> tuple[list[int], Submission]:
+    ids, drafts, (after, *options) = from_json(text)
+    return ids, Submission(
+        [(Policy(*d[0]), d[1], d[2], d[3], _refs(d[4])) for d in drafts],
+        Options(_refs(after), *options),
+    )
+
+
+def _refs(listed: list[Any]) -> tuple[Any, ...]:
+    return tuple(map(tuple, listed))

@@ -1,0 +1,52 @@
+"""Reading jobs as `JobInfo`s."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import from_json
+
+from asyncq.info import Failure, JobInfo, JobState
+from asyncq.store.interface import Reader
+from asyncq.times import to_datetime
+
+STATE = "CASE WHEN worker IS NULL THEN state ELSE 'running' END"
+ARGS = "coalesce(args, (SELECT p.args FROM asyncq_payloads p WHERE p.id = asyncq_jobs.id))"
+
+_INFOS = f"""
+    SELECT id, task, {ARGS}, {STATE}, attempts, error, result, progress, message, grp, priority,
+        created_at, run_at, started_at, finished_at
+    FROM asyncq_jobs WHERE id = ANY($1) ORDER BY id DESC
+"""
+
+
+async def read_infos(reader: Reader, ids: list[int]) -> list[JobInfo]:
+    """Those of the jobs that exist, newest first, still without their `reason`."""
+    return [_info(row) for row in await reader.fetch(_INFOS, ids)] if ids else []
+
+
+async def read_failures(reader: Reader, job: int) -> list[Failure]:
+    sql = "SELECT attempt, at, error, traceback FROM asyncq_failures WHERE job = $1"
+    rows = await reader.fetch(f"{sql} ORDER BY at, attempt", job)
+    return [Failure(attempt, to_datetime(at), *texts) for attempt, at, *texts in rows]
+
+
+def _info(row: Sequence[Any]) -> JobInfo:
+    job_id, task, args, state, attempts, error, result, progress, message, group, *rest = row
+    priority, created_at, run_at, started_at, finished_at = rest
+    return JobInfo(
+        id=job_id,
+        task=task,
+        args=from_json(args),
+        state=JobState(state),
+        attempts=attempts,
+        error=error,
+        result=result and from_json(result),
+        progress=progress and float(progress),
+        message=message,
+        group=group,
+        priority=priority,
+        created_at=to_datetime(created_at),
+        run_at=to_datetime(run_at),
+        started_at=None if started_at is None else to_datetime(started_at),
+        finished_at=None if finished_at is None else to_datetime(finished_at),
+    )

@@ -1,0 +1,97 @@
+"""A job as the rules see it."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
+
+from asyncq.drafts import Policy
+from asyncq.info import QUEUED
+
+# What is read of a job. Its arguments, error and result may be large, and are only written.
+FIELDS = (
+    *("id", "task", "state", "worker", "started_at", "lane", "linked", "attempts", "failures"),
+    *("crashes", "pending", "cancelling", "as_user", "rerun", "priority", "stream", "created_at"),
+    *("run_at", "finished_at", "not_before", "merge_key", "twin", "grp", "keys", "session"),
+    *("on_finished", "trace", "progress", "message"),
+)
+TEXTS = ("args", "error", "result")
+values_of = attrgetter(*FIELDS)
+
+
+class Row:
+    """The defaults here are the table's, so a new row stores only what was set on it."""
+
+    id: int
+    task: str
+    state = ""  # empty until it is placed; "ready" also while it runs
+    worker: int | None = None
+    lane: int | None = None
+    linked = 0  # 1 if its success may have consequences for anything else
+    attempts = 0
+    failures = 0  # failed attempts since it was enqueued or retried by hand
+    crashes = 0
+    pending = 0  # parents that have not succeeded
+    cancelling = 0
+    as_user = 0
+    rerun = 1
+    priority = 0
+    stream = 0  # the first id of its batch, or 0 for a single job
+    created_at: int
+    run_at: int
+    started_at: int | None = None
+    finished_at: int | None = None
+    not_before: int | None = None  # the end of its `delay`, or its `at`
+    merge_key: int | None = None
+    twin: str | None = None
+    grp: str | None = None
+    keys: str | None = None
+    session: str | None = None
+    on_finished: str | None = None
+    trace: str | None = None
+    progress: str | None = None  # a float's repr, which JSON functions cannot round
+    message: str | None = None
+
+    args: str | None = None
+    error: str | None = None
+    result: str | None = None
+
+    stored: Sequence[Any] | None = None  # its FIELDS as the table has them
+    # New jobs that differ only in id and arguments share one row until they are stored.
+    alike: tuple[list[int], list[str]] | None = None
+
+    @classmethod
+    def new(cls, job_id: int, policy: Policy, args: str, now: int) -> "Row":
+        row = cls()
+        row.id = job_id
+        row.task = policy.task
+        row.args = args
+        row.created_at = now
+        row.run_at = now + policy.debounce
+        row.priority = policy.priority
+        if policy.as_user or policy.on_finished or not policy.rerun:
+            row.as_user = int(policy.as_user)
+            row.rerun = int(policy.rerun)
+            row.on_finished = policy.on_finished
+            row.linked = int(policy.on_finished is not None)
+        return row
+
+    @classmethod
+    def loaded(cls, values: Sequence[Any]) -> "Row":
+        row = cls()
+        row.stored = values = tuple(values)
+        vars(row).update(zip(FIELDS, values, strict=True))
+        return row
+
+
+def counters(state: str, worker: int | None, started_at: int | None) -> tuple[str, ...]:
+    """The counters that include a job. `again` holds those that are queued but have run before."""
+    if worker is not None:
+        return ("running",)
+    return (state, "again") if started_at is not None and state in QUEUED else (state,)
+
+
+def mark_of(job_id: int) -> int:
+    """A scrambled id. A twin's merge key is the XOR of those of its unfinished parents."""
+    for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+        job_id = (job_id ^ job_id >> 30) * factor & 0xFFFFFFFFFFFFFFFF
+    return (job_id ^ job_id >> 31) >> 1

@@ -1,0 +1,1 @@
+"""Transactions, wake-ups and presence on SQLite and PostgreSQL. No scheduling rule lives here."""

@@ -1,0 +1,169 @@
+"""Group commit: whatever is asked while one transaction runs goes into the next one."""
+
+import asyncio
+import concurrent.futures
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from asyncq.errors import StoreError, StoreUnavailable
+from asyncq.store.interface import CommitInDoubt, Database
+
+log = logging.getLogger("asyncq")
+
+PATIENCE = 30.0  # seconds that a caller waits for a store that is locked or out of reach
+_WARN_AFTER = 5.0
+_MOST_REQUESTS = 2_000
+
+# An operation serves a list of items at once, and answers each with a result or an exception.
+Operation = Callable[[Any, list[Any]], Awaitable[Sequence[Any]]]
+Future = asyncio.Future[Any] | concurrent.futures.Future[Any]
+Request = tuple[Operation, Any, Future, float]  # the last is when its patience began to run
+
+
+class Batcher:
+    """Serves requests from any thread, in order, on the store's thread."""
+
+    def __init__(self, database: Database) -> None:
+        self.requests: deque[Request] = deque()
+        self.busy = asyncio.Lock()  # held while a connection is in use
+        self.closing = False
+        self._database = database
+        self._task: asyncio.Task[None] | None = None
+        self._warned = False
+
+    def wake(self) -> None:
+        if self._task is None and self.requests:
+            self._task = asyncio.create_task(self._drain())
+
+    @property
+    def idle(self) -> bool:
+        return self._task is None and not self.requests
+
+    async def settle(self) -> None:
+        self.wake()
+        if self._task is not None:
+            await asyncio.wait([self._task])
+
+    async def _drain(self) -> None:
+        try:
+            while self.requests:
+                await self._serve(self._take())
+                await asyncio.sleep(0)  # SQLite's transactions never yield by themselves
+        finally:
+            self._task = None
+
+    def _take(self) -> list[Request]:
+        count = min(len(self.requests), _MOST_REQUESTS)
+        return [self.requests.popleft() for _ in range(count)]
+
+    async def _serve(self, batch: list[Request]) -> None:
+        while batch := [request for request in batch if not request[2].done()]:
+            groups: dict[Operation, list[Request]] = {}
+            for request in batch:
+                groups.setdefault(request[0], []).append(request)
+            batch = [request for group in groups.values() for request in group]
+            try:
+                async with self.busy:
+                    results = await self._run(groups)
+            except Exception as error:
+                explained = self._explain(error)
+                if isinstance(explained, StoreUnavailable):
+                    await self._wait(batch, explained)
+                    continue
+                if explained is None and len(batch) > 1:
+                    for request in batch:  # find the one to blame, and spare the others
+                        await self._serve([request])
+                    return
+                results = [explained or error] * len(batch)
+            self._warned = False
+            _deliver([request[2] for request in batch], results)
+            return
+
+    async def _run(self, groups: dict[Operation, list[Request]]) -> list[Any]:
+        return await _apply(await self._database.reader(), groups)
+
+    def _explain(self, error: Exception) -> StoreError | None:
+        return error if isinstance(error, StoreError) else self._database.explain(error)
+
+    async def _wait(self, batch: list[Request], trouble: StoreError) -> None:
+        """Pause before another try, and let go of those who have waited long enough."""
+        now = time.monotonic()
+        waiting = [r for r in (*batch, *self.requests.copy()) if not r[2].done()]
+        late = [r[2] for r in waiting if self.closing or now - r[3] >= PATIENCE]
+        _deliver(late, [StoreUnavailable(*trouble.args) for _ in late])
+        if not self._warned and any(now - r[3] > _WARN_AFTER or r[3] == math.inf for r in waiting):
+            self._warned = True
+            log.warning("%s Waiting for it.", trouble)
+        # A late caller's loop may be blocked, so its future cannot be relied on to show it.
+        given_up = set(late)
+        batch[:] = [request for request in batch if request[2] not in given_up]
+        for request in self.requests.copy():
+            if request[2] in given_up:
+                self.requests.remove(request)
+        await asyncio.sleep(0.1)
+
+
+class Writer(Batcher):
+    async def _run(self, groups: dict[Operation, list[Request]]) -> list[Any]:
+        database = self._database
+        try:
+            tx = await database.begin()
+            results = await _apply(tx, groups)
+            await tx.save_meta()
+            await database.commit()
+        except CommitInDoubt as doubt:
+            if not await self._was_committed([r for group in groups.values() for r in group]):
+                raise StoreUnavailable(*doubt.args) from None
+        except BaseException:
+            await database.rollback()
+            raise
+        return results
+
+    async def _was_committed(self, batch: list[Request]) -> bool:
+        """Trying again blindly could store a job twice, so wait until the store can tell."""
+        while batch:
+            try:
+                return await self._database.was_committed()
+            except Exception as error:
+                await self._database.rollback()
+                trouble = self._explain(error) or error
+                await self._wait(batch, StoreError(f"{trouble} The last change may be stored."))
+                batch = [request for request in batch if not request[2].done()]
+        return True  # nobody is left to tell, and nothing must run twice
+
+
+async def _apply(session: Any, groups: dict[Operation, list[Request]]) -> list[Any]:
+    results: list[Any] = []
+    for operation, requests in groups.items():
+        results += await operation(session, [request[1] for request in requests])
+    return results
+
+
+def _deliver(futures: list[Future], results: Sequence[Any]) -> None:
+    """Wake each event loop once, however many of its callers are answered."""
+    by_loop: dict[asyncio.AbstractEventLoop, list[tuple[Future, Any]]] = {}
+    for answer in zip(futures, results, strict=True):
+        future = answer[0]
+        if isinstance(future, asyncio.Future):
+            by_loop.setdefault(future.get_loop(), []).append(answer)
+        else:
+            with suppress(concurrent.futures.InvalidStateError):
+                _resolve([answer])
+    for loop, answers in by_loop.items():
+        with suppress(RuntimeError):  # that loop has closed
+            loop.call_soon_threadsafe(_resolve, answers)
+
+
+def _resolve(answers: list[tuple[Future, Any]]) -> None:
+    for future, result in answers:
+        if future.done():
+            continue
+        if isinstance(result, Exception):
+            future.set_exception(result)
+        else:
+            future.set_result(result)

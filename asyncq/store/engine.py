@@ -1,0 +1,79 @@
+"""The store's own thread and event loop.
+
+Applications block their loops, close them, and run several. A transaction that waited for one
+of those would hold the write lock against every process, so no transaction runs on them.
+"""
+
+import asyncio
+import concurrent.futures
+import contextvars
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from asyncq.store.batching import Batcher, Writer
+from asyncq.store.interface import Database
+
+T = TypeVar("T")
+
+
+class Engine:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.writer = Writer(database)
+        self.reader = Batcher(database)
+        self.users = 0  # workers and listeners, which need the thread between their requests
+        self.closers = 0
+        self.services: dict[str, Any] = {}  # long-lived helpers on this thread, closed with it
+        self.loop = asyncio.SelectorEventLoop()
+        self._context = contextvars.Context()  # never that of the request which came first
+        # As a daemon it never holds up exit, nor does aiosqlite's thread, which inherits that.
+        self._thread = threading.Thread(target=self._run, name="asyncq store", daemon=True)
+        self._thread.start()
+
+    def _run(self) -> None:
+        self.loop.run_forever()
+        self.loop.run_until_complete(self.loop.shutdown_default_executor())
+        self.loop.close()
+
+    def soon(self, callback: Callable[..., object], *args: Any) -> None:
+        try:
+            self.loop.call_soon_threadsafe(callback, *args, context=self._context)
+        except RuntimeError:
+            if not self.loop.is_closed():
+                raise
+
+    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
+        return contextvars.Context().run(asyncio.run_coroutine_threadsafe, coroutine, self.loop)
+
+    async def rest(self) -> None:
+        """Serve what has been asked, without waiting for a store in trouble, and disconnect."""
+        if self.users:
+            if not (self.writer.idle and self.reader.idle):
+                return  # they would only connect again
+        else:
+            while self.services:
+                await self.services.popitem()[1].close()
+            for batcher in (self.writer, self.reader):
+                batcher.closing = True
+                await batcher.settle()
+                batcher.closing = False
+        async with self.writer.busy, self.reader.busy:
+            await self.database.disconnect()
+
+    def stop(self) -> None:
+        self.soon(self.loop.stop)
+
+    def suspend(self, until: threading.Event) -> None:
+        """Block until the thread has closed its connections and stands still."""
+        still = threading.Event()
+
+        async def stand_still() -> None:
+            async with self.writer.busy, self.reader.busy:
+                await self.database.disconnect()
+                still.set()
+                until.wait()
+
+        if threading.current_thread() is not self._thread:
+            self.spawn(stand_still()).add_done_callback(lambda _: still.set())
+            still.wait()

@@ -1,0 +1,152 @@
+"""The seam between the scheduling rules and the two databases.
+
+Rules write PostgreSQL's SQL, within the subset that `sqlite/dialect.py` can translate.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, Literal, Protocol
+
+from asyncq.errors import StoreError
+
+Rows = Sequence[Any]  # each row is a sequence of columns
+Channel = Literal["work", "events"]
+Clock = Callable[[], int]
+
+
+@dataclass(slots=True)
+class Meta:
+    """The one row that every transaction reads. It spares most of them any other question."""
+
+    format: int
+    last_job: int
+    last_lane: int  # rises when a lane opens, or an older job returns to one
+    last_event: int
+    next_due: int  # no scheduled job is due before this
+    notices: int  # rises when workers must look again at pauses, cancels and their own row
+
+
+META_COLUMNS = ", ".join(Meta.__slots__)
+_meta_values = attrgetter(*Meta.__slots__)
+_SAVE_META = "UPDATE asyncq_meta SET " + ", ".join(
+    f"{column} = ${n}" for n, column in enumerate(Meta.__slots__, 1)
+)
+
+
+class Reader(ABC):
+    """Sees what is committed, and takes no lock."""
+
+    dialect: str
+
+    @abstractmethod
+    async def fetch(self, sql: str, *params: Any) -> Rows: ...
+
+    @abstractmethod
+    async def time(self) -> int:
+        """The store's clock."""
+
+    async def find_present(self, tokens: Sequence[int]) -> set[int]:
+        """Those of the workers that are alive and attending. A transaction cannot tell."""
+        raise NotImplementedError
+
+    async def value(self, sql: str, *params: Any) -> Any:
+        rows = await self.fetch(sql, *params)
+        return rows[0][0] if rows else None
+
+    async def column(self, sql: str, *params: Any) -> list[Any]:
+        return [row[0] for row in await self.fetch_bulk(sql, *params)]
+
+    async def fetch_bulk(self, sql: str, *params: Any) -> Rows:
+        """As `fetch`, for many small rows of integers and text."""
+        return await self.fetch(sql, *params)
+
+
+class Transaction(Reader):
+    """Holds the store's one write lock, so the rules never meet a concurrent change."""
+
+    def __init__(self, meta: Sequence[int], now: int) -> None:
+        self.meta = Meta(*meta)
+        self.now = now
+        self.news: set[tuple[Channel, int]] = set()
+        self._stored_meta = tuple(meta)
+
+    def announce(self, channel: Channel, sender: int = 0) -> None:
+        """After the commit, wake the channel's listeners, except the one whose token is given."""
+        self.news.add((channel, sender))
+
+    async def time(self) -> int:
+        return self.now
+
+    async def save_meta(self) -> None:
+        if (values := _meta_values(self.meta)) != self._stored_meta:
+            await self.write(_SAVE_META, *values)
+
+    @abstractmethod
+    async def execute(self, sql: str, *params: Any) -> int:
+        """Run a statement and return how many rows it changed."""
+
+    @abstractmethod
+    async def write(self, sql: str, *params: Any) -> None:
+        """Run a statement on one table, at some point before the next read or the commit."""
+
+    @abstractmethod
+    async def reserve_ids(self, count: int) -> Sequence[int]:
+        """Rising job ids that no committed job has had."""
+
+
+class Closable(Protocol):
+    async def close(self) -> None: ...
+
+
+class CommitInDoubt(Exception):
+    """The connection broke during a commit. `Database.was_committed` can tell how it ended."""
+
+
+class Database(ABC):
+    """Connections to one store. Everything here runs on the store's own thread."""
+
+    # Whether a forked child can safely ignore the connections that it inherits.
+    survives_fork: bool
+
+    @abstractmethod
+    async def reader(self) -> Reader: ...
+
+    @abstractmethod
+    async def begin(self) -> Transaction:
+        """Take the write lock, or fail within about a second so that the caller can try again."""
+
+    @abstractmethod
+    async def commit(self) -> None: ...
+
+    @abstractmethod
+    async def rollback(self) -> None: ...
+
+    async def was_committed(self) -> bool:
+        raise NotImplementedError
+
+    @abstractmethod
+    def explain(self, error: Exception) -> StoreError | None:
+        """The driver's error in our terms: `StoreUnavailable` if waiting may help."""
+
+    @abstractmethod
+    async def disconnect(self) -> None:
+        """Close the reader and the writer. They open again when they are needed."""
+
+    @abstractmethod
+    async def listen(self, channel: Channel, token: int, wake: Callable[[], None]) -> Closable:
+        """Call `wake` when there may be news. It is a hint: some are lost, and some are false."""
+
+    @abstractmethod
+    async def attend(
+        self, token: int, wake: Callable[[], None], cut_off: Callable[[], None]
+    ) -> Closable:
+        """Listen for work, and show other processes that `token` lives.
+
+        `cut_off` is called before they can come to think otherwise.
+        """
+
+    @abstractmethod
+    async def find_dead(self, tokens: Sequence[int]) -> list[int]:
+        """Those of the workers whose jobs may now be taken over."""

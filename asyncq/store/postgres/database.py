@@ -1,0 +1,214 @@
+"""Opening a PostgreSQL store, and running transactions under its one advisory lock."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from asyncq.errors import StoreError, StoreUnavailable
+from asyncq.store import schema
+from asyncq.store.interface import (
+    META_COLUMNS,
+    Channel,
+    Clock,
+    Closable,
+    CommitInDoubt,
+    Database,
+    Reader,
+    Transaction,
+)
+from asyncq.store.location import Location
+from asyncq.store.postgres import connections
+from asyncq.store.postgres.connections import Connection
+from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Listener, Presence, Standing
+from asyncq.store.postgres.sessions import (
+    PLANNER_SETTINGS,
+    SERVER_TIME,
+    PostgresReader,
+    PostgresTransaction,
+    set_all,
+)
+from asyncq.times import HOUR
+
+_LOCK = "SELECT pg_advisory_xact_lock(1634957667, hashtext(current_schema()))"
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; "
+_READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME} FROM asyncq_meta"
+_NOTE_COMMIT = (
+    "INSERT INTO asyncq_commits VALUES ($1, $2, $3) "
+    "ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at"
+)
+
+
+class _Together:
+    def __init__(self, *parts: Standing) -> None:
+        self._parts = parts
+
+    async def open(self) -> Closable:
+        try:
+            for part in self._parts:
+                await part.open()
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def close(self) -> None:
+        for part in self._parts:
+            await part.close()
+
+
+class PostgresDatabase(Database):
+    survives_fork = True
+
+    def __init__(self, location: Location, durable: bool, create: bool, clock: Clock | None):
+        self._location, self._create, self._clock = location, create, clock
+        self._settings = PLANNER_SETTINGS | {
+            "lock_timeout": "1s",
+            # A frozen process must not keep the lock from everyone else.
+            "idle_in_transaction_session_timeout": "5s",
+            **({} if durable else {"synchronous_commit": "off"}),
+        }
+        self._opening = asyncio.Lock()
+        self._proxied: bool | None = None  # unknown until the store is open
+        self._writer: Connection | None = None
+        self._reader: PostgresReader | None = None
+        self._tx: PostgresTransaction | None = None
+        self._identity = secrets.randbits(62)
+        self._serial = 0
+        self._missing_since: dict[int, float] = {}
+        self._last_look = 0.0
+
+    async def reader(self) -> Reader:
+        if self._reader is None or self._reader.connection.is_closed():
+            self._missing_since.clear()  # the server may have restarted: give everyone time
+            connection = await self._connect(PLANNER_SETTINGS)
+            self._reader = PostgresReader(connection, bool(self._proxied), self._clock)
+        return self._reader
+
+    async def begin(self) -> Transaction:
+        if self._writer is None or self._writer.is_closed():
+            self._writer = await self._connect(self._settings)
+        settings = set_all(self._settings, "LOCAL") if self._proxied else ""
+        await self._writer.execute(_BEGIN + settings + _LOCK)
+        *meta, now = (await self._writer.fetch(_READ_META))[0]
+        schema.check_format(meta[0], self._location.name)
+        self._tx = PostgresTransaction(self._writer, meta, self._clock() if self._clock else now)
+        return self._tx
+
+    async def commit(self) -> None:
+        tx = self._tx
+        assert self._writer and tx
+        if tx.changed:
+            self._serial += 1
+            await tx.write(_NOTE_COMMIT, self._identity, self._serial, tx.now)
+            await tx.send()
+        notify = "".join(f"NOTIFY asyncq_{channel}, '{sender}'; " for channel, sender in tx.news)
+        try:
+            await self._writer.execute(notify + "COMMIT")
+        except Exception as error:
+            self._writer.terminate()
+            explained = self.explain(error)
+            if tx.changed and isinstance(explained, StoreUnavailable):
+                raise CommitInDoubt(*explained.args) from None
+            raise
+
+    async def was_committed(self) -> bool:
+        tx = await self.begin()  # with the lock in hand, the old transaction is surely over
+        sql = "SELECT serial FROM asyncq_commits WHERE writer = $1"
+        serial: int | None = await tx.value(sql, self._identity)
+        await self.rollback()
+        return serial == self._serial
+
+    async def rollback(self) -> None:
+        if self._writer:
+            try:
+                await asyncio.wait_for(self._writer.execute("ROLLBACK"), 1)
+            except Exception:
+                self._writer.terminate()
+
+    def explain(self, error: Exception) -> StoreError | None:
+        return connections.explain(error, self._location)
+
+    async def disconnect(self) -> None:
+        opened = (self._writer, self._reader.connection if self._reader else None)
+        self._writer = self._reader = self._proxied = None
+        for connection in filter(None, opened):
+            with suppress(Exception):  # on failure, asyncpg aborts the connection itself
+                await connection.close(timeout=1)
+
+    async def listen(self, channel: Channel, token: int, wake: Callable[[], None]) -> Closable:
+        if await connections.pools_transactions(self._location):
+            return _Together()  # LISTEN cannot work there; the slow check stands in
+        return await _Together(Listener(self._location, channel, token, wake)).open()
+
+    async def attend(
+        self, token: int, wake: Callable[[], None], cut_off: Callable[[], None]
+    ) -> Closable:
+        if await connections.pools_transactions(self._location):
+            raise StoreError(
+                f"The store {self._location.name} is behind a pooler in transaction mode, such as "
+                "PgBouncer, where a worker cannot hold the session lock that shows it is alive; "
+                "give workers a direct or session-mode URL."
+            )
+        # Two connections, because unread notifications would choke a stalled process's socket.
+        presence = Presence(self._location, token, cut_off)
+        return await _Together(presence, Listener(self._location, "work", token, wake)).open()
+
+    async def find_dead(self, tokens: Sequence[int]) -> list[int]:
+        missing = set(tokens) - await (await self.reader()).find_present(tokens)
+        now = time.monotonic()
+        watched = self._missing_since if now - self._last_look < TAKE_OVER_AFTER / 2 else {}
+        self._missing_since = {token: watched.get(token, now) for token in missing}
+        self._last_look = now
+        return [t for t, since in self._missing_since.items() if now - since >= TAKE_OVER_AFTER]
+
+    async def _connect(self, settings: dict[str, str]) -> Connection:
+        async with self._opening:
+            if self._proxied is None:
+                self._proxied = await self._open()
+            proxied = self._proxied
+        # Behind a pooler nothing may outlast a transaction: no setting, no prepared statement.
+        connection = await connections.connect(
+            self._location,
+            command_timeout=20,
+            statement_cache_size=0 if proxied else 512,
+            max_cacheable_statement_size=0,
+            max_cached_statement_lifetime=0,
+        )
+        try:
+            if not proxied:
+                await connection.execute(set_all(settings, "SESSION"))
+        except BaseException:
+            connection.terminate()
+            raise
+        return connection
+
+    async def _open(self) -> bool:
+        """Check and migrate the store, and tell whether a pooler stands in between."""
+        name = self._location.name
+        connection = await connections.connect(
+            self._location, command_timeout=20, statement_cache_size=0
+        )
+        try:
+            proxied = await connections.is_proxied(connection)
+            await connection.execute(_BEGIN + "SET LOCAL lock_timeout = '1s'")
+            if schema.needs_migration(await _format(connection), name, self._create):
+                await connection.execute(_LOCK)
+                await schema.migrate(connection.execute, "postgres", await _format(connection))
+            await connection.execute(
+                f"DELETE FROM asyncq_commits WHERE writer IN (SELECT writer FROM asyncq_commits "
+                f"WHERE at < {SERVER_TIME} - {24 * HOUR} FOR UPDATE SKIP LOCKED); COMMIT"
+            )
+            await connection.close(timeout=1)
+        finally:
+            connection.terminate()
+        return proxied
+
+
+async def _format(connection: Connection) -> int:
+    # A query, not to_regclass(): that may answer from a cache that predates our wait for the lock.
+    exists = "SELECT 1 FROM pg_tables WHERE tablename = 'asyncq_meta' AND schemaname = ANY({})"
+    if not await connection.fetchval(exists.format("current_schemas(false)")):
+        return 0
+    return int(await connection.fetchval("SELECT format FROM asyncq_meta"))

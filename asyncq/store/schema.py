@@ -1,0 +1,156 @@
+"""The tables, and the numbered migrations that lead to them. Times are microseconds since 1970."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from asyncq.errors import StoreError
+from asyncq.times import NEVER
+
+_SPELLING = {
+    "sqlite": {
+        "id": "INTEGER PRIMARY KEY",
+        "text": "TEXT",
+        "keyed": "WITHOUT ROWID",
+        "roomy": "",
+        "by_id": "",  # every SQLite index ends with the row's id
+        "only_postgres": "--",
+    },
+    "postgres": {
+        "id": "BIGINT PRIMARY KEY",
+        "text": 'TEXT COLLATE "C"',
+        "keyed": "",
+        # Room on the page lets a claim rewrite a row without touching any index.
+        "roomy": "WITH (fillfactor = 45, autovacuum_vacuum_scale_factor = 0.05)",
+        # Queries say `id + 0` where the planner must not be tempted by the primary key.
+        "by_id": ", (id + 0)",
+        "only_postgres": "",
+    },
+}
+
+_FORMAT_1 = (
+    f"""
+CREATE TABLE asyncq_meta (
+    format BIGINT NOT NULL, last_job BIGINT NOT NULL, last_lane BIGINT NOT NULL,
+    last_event BIGINT NOT NULL, next_due BIGINT NOT NULL, notices BIGINT NOT NULL
+);
+INSERT INTO asyncq_meta VALUES (0, 0, 0, 0, {NEVER}, 0);
+"""
+    + """
+-- A running job is stored as 'ready' with a worker, so that a claim changes no indexed column.
+CREATE TABLE asyncq_jobs (
+    id {id}, lane BIGINT, worker BIGINT, state {text} NOT NULL, task {text} NOT NULL,
+    linked INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0,
+    pending INTEGER NOT NULL DEFAULT 0, cancelling INTEGER NOT NULL DEFAULT 0,
+    as_user INTEGER NOT NULL DEFAULT 0, rerun INTEGER NOT NULL DEFAULT 1,
+    priority BIGINT NOT NULL DEFAULT 0, stream BIGINT NOT NULL DEFAULT 0,
+    created_at BIGINT NOT NULL, run_at BIGINT NOT NULL, started_at BIGINT, finished_at BIGINT,
+    not_before BIGINT, merge_key BIGINT, twin {text}, grp {text}, keys TEXT, session TEXT,
+    on_finished TEXT, trace TEXT, progress TEXT, message TEXT, args TEXT, error TEXT, result TEXT
+) {roomy};
+CREATE INDEX asyncq_jobs_lane ON asyncq_jobs (lane{by_id}) WHERE lane IS NOT NULL;
+CREATE INDEX asyncq_jobs_task ON asyncq_jobs (task, state{by_id}) WHERE lane IS NULL;
+CREATE INDEX asyncq_jobs_due ON asyncq_jobs (run_at) WHERE state = 'scheduled';
+CREATE INDEX asyncq_jobs_twin ON asyncq_jobs (twin, state, pending, merge_key)
+    WHERE twin IS NOT NULL AND finished_at IS NULL;
+CREATE INDEX asyncq_jobs_group ON asyncq_jobs (substr(grp, 1, 200){by_id}) WHERE grp IS NOT NULL;
+
+-- Large arguments live apart, so that a job's changes of state do not copy them.
+CREATE TABLE asyncq_payloads (id {id}, args TEXT NOT NULL);
+CREATE TABLE asyncq_edges (parent BIGINT, child BIGINT, PRIMARY KEY (parent, child)) {keyed};
+CREATE INDEX asyncq_edges_child ON asyncq_edges (child);
+CREATE TABLE asyncq_failures (
+    job BIGINT NOT NULL, attempt INTEGER NOT NULL, at BIGINT NOT NULL,
+    error TEXT NOT NULL, traceback TEXT NOT NULL
+);
+CREATE INDEX asyncq_failures_job ON asyncq_failures (job);
+
+-- Every session that asked for a job, by digest. There are several after a merge.
+CREATE TABLE asyncq_sessions (
+    job BIGINT, digest {text}, session TEXT NOT NULL, PRIMARY KEY (job, digest)
+) {keyed};
+CREATE INDEX asyncq_sessions_digest ON asyncq_sessions (digest, job);
+CREATE TABLE asyncq_ended_sessions (digest {text} PRIMARY KEY, at BIGINT NOT NULL) {keyed};
+
+CREATE TABLE asyncq_lanes (
+    name {text} PRIMARY KEY, id BIGINT NOT NULL, version BIGINT NOT NULL, head BIGINT NOT NULL,
+    task {text} NOT NULL, priority BIGINT NOT NULL, grp TEXT, stream BIGINT NOT NULL, keys TEXT,
+    suspect INTEGER NOT NULL
+) {keyed};
+CREATE INDEX asyncq_lanes_version ON asyncq_lanes (version);
+CREATE TABLE asyncq_rates (
+    gate {text} PRIMARY KEY, full_at BIGINT NOT NULL, held_until BIGINT NOT NULL,
+    written_at BIGINT NOT NULL, spacing BIGINT NOT NULL
+) {keyed};
+CREATE TABLE asyncq_tasks (
+    task {text} PRIMARY KEY, paused INTEGER NOT NULL DEFAULT 0, limits TEXT
+) {keyed};
+CREATE TABLE asyncq_schedules (
+    name {text} PRIMARY KEY, last_at BIGINT NOT NULL, job BIGINT, next_at BIGINT NOT NULL,
+    task TEXT NOT NULL, timing TEXT NOT NULL
+) {keyed};
+CREATE TABLE asyncq_workers (
+    id {id}, token BIGINT NOT NULL, host TEXT NOT NULL, pid BIGINT NOT NULL, slots BIGINT NOT NULL,
+    started_at BIGINT NOT NULL, seen_at BIGINT NOT NULL, stopping INTEGER NOT NULL DEFAULT 0,
+    tasks TEXT NOT NULL, schedules TEXT NOT NULL, running TEXT NOT NULL DEFAULT '[]',
+    holds TEXT NOT NULL DEFAULT '{{}}', wants TEXT NOT NULL DEFAULT '{{}}'
+);
+
+CREATE TABLE asyncq_counts (
+    task {text}, name {text}, n BIGINT NOT NULL, PRIMARY KEY (task, name)
+) {keyed};
+CREATE TABLE asyncq_journal (id {id}, at BIGINT NOT NULL, entries TEXT NOT NULL);
+CREATE TABLE asyncq_activity (
+    at BIGINT, task {text}, name {text}, n BIGINT NOT NULL, PRIMARY KEY (at, task, name)
+) {keyed};
+
+-- Jobs enqueued inside an application's transaction, and what became of them.
+CREATE TABLE asyncq_inbox (id {id}, token TEXT NOT NULL, submission TEXT NOT NULL);
+CREATE TABLE asyncq_receipts (id {id}, token TEXT NOT NULL, job BIGINT NOT NULL);
+CREATE INDEX asyncq_receipts_job ON asyncq_receipts (job);
+
+{only_postgres} CREATE SEQUENCE asyncq_job_ids;
+{only_postgres} CREATE TABLE asyncq_commits (writer BIGINT PRIMARY KEY, serial BIGINT, at BIGINT);
+"""
+)
+
+# Migration n takes a store from format n - 1 to format n. A released one never changes.
+MIGRATIONS = [_FORMAT_1]
+
+# In an order that `copy` can follow. Workers are left out: they belong to their store.
+TABLES = tuple(
+    f"asyncq_{name}"
+    for name in (
+        *("jobs", "payloads", "edges", "failures", "sessions", "ended_sessions", "lanes", "rates"),
+        *("tasks", "schedules", "counts", "journal", "activity", "inbox", "receipts"),
+    )
+)
+
+
+def check_format(found: int, store: str) -> None:
+    if found > len(MIGRATIONS):
+        raise StoreError(
+            f"The store {store} has format {found}, from a newer asyncq; this one reads up to "
+            f"format {len(MIGRATIONS)}. Upgrade asyncq. The store was left untouched."
+        )
+
+
+def needs_migration(found: int, store: str, create: bool) -> bool:
+    check_format(found, store)
+    if found == 0 and not create:
+        raise no_store(store)
+    return found < len(MIGRATIONS)
+
+
+def no_store(store: str) -> StoreError:
+    return StoreError(f"There is no asyncq store at {store}; check the URL or $ASYNCQ_URL.")
+
+
+async def migrate(execute: Callable[[str], Awaitable[Any]], dialect: str, found: int) -> None:
+    """Bring a store up from format `found`. The caller holds the write lock, and commits."""
+    for number, script in enumerate(MIGRATIONS[found:], found + 1):
+        lines = script.format(**_SPELLING[dialect]).splitlines()
+        code = "\n".join(line for line in lines if not line.startswith("--"))
+        for statement in filter(str.strip, code.split(";")):
+            await execute(statement)
+        await execute(f"UPDATE asyncq_meta SET format = {number}")

@@ -1,0 +1,212 @@
+"""Opening an SQLite store, taking its write lock fairly, and keeping its WAL short."""
+
+import asyncio
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from urllib.parse import quote
+
+import aiosqlite
+
+from asyncq.errors import StoreError, StoreUnavailable
+from asyncq.store import schema
+from asyncq.store.interface import META_COLUMNS, Channel, Clock, Database, Reader, Transaction
+from asyncq.store.location import Location
+from asyncq.store.sqlite.sessions import SqliteReader, SqliteTransaction
+from asyncq.store.sqlite.side_files import Pipe, SideFolder, Turnstile
+
+_WAL_LIMIT = 8 * 1024 * 1024
+_OLDEST_SQLITE = (3, 35)
+_READ_META = f"SELECT {META_COLUMNS} FROM asyncq_meta"
+_BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+_ADVICE = {
+    sqlite3.SQLITE_NOTADB: "is not an SQLite database; point the queue at another file",
+    sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a backup",
+    sqlite3.SQLITE_FULL: "cannot grow because the disk is full; free some space",
+    sqlite3.SQLITE_IOERR: "cannot be read or written; check whether the disk is full or failing",
+    sqlite3.SQLITE_READONLY: "is read-only; allow writing to the file and to its folder",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; it must be a file in an existing, writable folder",
+}
+
+
+class SqliteDatabase(Database):
+    survives_fork = False
+
+    def __init__(self, location: Location, durable: bool, create: bool, clock: Clock | None):
+        self._name = location.name
+        self._path = os.path.realpath(location.address)
+        self._uri = f"file:{quote(os.fsencode(self._path))}?mode={'rwc' if create else 'rw'}"
+        self._durable, self._create = durable, create
+        self._clock = clock or (lambda: time.time_ns() // 1000)
+        self._folder = SideFolder(self._path)
+        self._opening = asyncio.Lock()
+        self._open: tuple[sqlite3.Connection, Turnstile] | None = None
+        self._reader: SqliteReader | None = None
+        self._tx: Transaction | None = None
+        self._pipes: list[Pipe] = []
+        self._checkpoint_above = _WAL_LIMIT
+
+    async def reader(self) -> Reader:
+        if self._reader is None:
+            await self._connection()
+            connection = await aiosqlite.connect(
+                self._uri, uri=True, timeout=1, isolation_level=None
+            )
+            self._reader = SqliteReader(connection, self._clock, self._folder)
+        return self._reader
+
+    async def begin(self) -> Transaction:
+        connection, turnstile = self._open or await self._connection()
+        await _lock(connection, turnstile)
+        size = os.stat(self._path + "-wal").st_size
+        if size <= _WAL_LIMIT:
+            self._checkpoint_above = _WAL_LIMIT
+        elif size > self._checkpoint_above:
+            self._checkpoint(size)
+            connection.execute("ROLLBACK")  # only a new transaction can restart the WAL
+            await _lock(connection, turnstile)
+        meta = connection.execute(_READ_META).fetchall()[0]
+        schema.check_format(meta[0], self._name)
+        self._tx = SqliteTransaction(connection, meta, self._clock())
+        return self._tx
+
+    async def commit(self) -> None:
+        assert self._open and self._tx
+        self._open[0].execute("COMMIT")
+        if self._tx.news:
+            self._folder.ring(self._tx.news)
+
+    async def rollback(self) -> None:
+        if self._open:
+            with suppress(sqlite3.Error):
+                self._open[0].rollback()
+
+    def explain(self, error: Exception) -> StoreError | None:
+        code = _primary_code(error)
+        if code in _BUSY:
+            return StoreUnavailable(
+                f"The store {self._name} is locked by another write transaction. If that is the "
+                "caller's own, enqueue inside it with connection=."
+            )
+        if code in _ADVICE:
+            return StoreError(f"The store {self._name} {_ADVICE[code]} ({error}).")
+        if isinstance(error, OSError):
+            return StoreError(f"The store {self._name} cannot be used: {error}.")
+        return None
+
+    async def disconnect(self) -> None:
+        reader, self._reader = self._reader, None
+        if reader:
+            await reader.connection.close()
+        for opened in self._open or ():
+            opened.close()
+        self._open = None
+
+    async def listen(self, channel: Channel, token: int, wake: Callable[[], None]) -> Pipe:
+        await self._connection()
+        pipe = Pipe(self._folder, f"{channel}-{token}", wake)
+        self._pipes = [pipe, *(other for other in self._pipes if not other.closed)]
+        return pipe
+
+    async def attend(self, token: int, wake: Callable[[], None], cut_off: object) -> Pipe:
+        return await self.listen("work", token, wake)
+
+    async def find_dead(self, tokens: Sequence[int]) -> list[int]:
+        for pipe in self._pipes:
+            if not pipe.closed:
+                pipe.mend()
+        return list(set(tokens) - await (await self.reader()).find_present(tokens))
+
+    async def _connection(self) -> tuple[sqlite3.Connection, Turnstile]:
+        async with self._opening:
+            if self._open is None:
+                connection = self._connect()
+                try:
+                    self._open = connection, await self._prepare(connection)
+                except BaseException:
+                    connection.close()
+                    raise
+            return self._open
+
+    def _connect(self) -> sqlite3.Connection:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise StoreError(
+                f"The store {self._name} needs SQLite 3.35, but this Python has "
+                f"{sqlite3.sqlite_version}; use a newer build of Python."
+            )
+        if not self._create and not os.path.exists(self._path):
+            raise schema.no_store(self._name)
+        return sqlite3.connect(
+            self._uri, uri=True, timeout=0, isolation_level=None, cached_statements=512
+        )
+
+    async def _prepare(self, connection: sqlite3.Connection) -> Turnstile:
+        async def execute(sql: str) -> None:
+            connection.execute(sql).fetchall()
+
+        # Look before changing anything: a foreign or newer file must stay as it is.
+        outdated = schema.needs_migration(_format(connection), self._name, self._create)
+        if connection.execute("PRAGMA journal_mode = WAL").fetchall() != [("wal",)]:
+            raise StoreError(f"The store {self._name} cannot use WAL; put it on a local disk.")
+        for pragma in (
+            f"synchronous = {'FULL' if self._durable else 'NORMAL'}",
+            f"fullfsync = {int(self._durable)}",  # on macOS, a plain fsync is not durable
+            "wal_autocheckpoint = 0",
+            f"journal_size_limit = {_WAL_LIMIT}",
+            "temp_store = MEMORY",
+            "cache_size = -8192",
+            "secure_delete = FAST",
+        ):
+            await execute(f"PRAGMA {pragma}")
+        turnstile = Turnstile(self._folder)
+        if outdated:
+            await _lock(connection, turnstile)
+            await schema.migrate(execute, "sqlite", _format(connection))
+            await execute("COMMIT")
+        return turnstile
+
+    def _checkpoint(self, wal_size: int) -> None:
+        """Copy the WAL into the file while we hold the write lock.
+
+        Before SQLite 3.51.3, a checkpoint that overlaps another process's commit can corrupt the
+        file. SQLite's automatic ones can overlap; these cannot.
+        """
+        with closing(self._connect()) as second:
+            second.execute("PRAGMA checkpoint_fullfsync = 1")
+            _, frames, copied = second.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()[0]
+        # A long reader holds the WAL open. Try again when it has grown, not at each commit.
+        held_open = wal_size > 2 * _WAL_LIMIT and copied < frames
+        self._checkpoint_above = wal_size + _WAL_LIMIT // 8 if held_open else _WAL_LIMIT
+
+
+async def _lock(connection: sqlite3.Connection, turnstile: Turnstile) -> None:
+    since = time.monotonic()
+    while True:
+        if turnstile.is_my_turn(since):
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if _primary_code(error) not in _BUSY or time.monotonic() - since > 1:
+                    raise
+                turnstile.sign(since)
+            else:
+                turnstile.leave()
+                return
+        if time.monotonic() - since < 0.05:
+            time.sleep(0.0001)  # the event loop's timers are ten times coarser
+            await asyncio.sleep(0)
+        else:
+            await asyncio.sleep(0.002)
+
+
+def _primary_code(error: Exception) -> int:
+    code: int = getattr(error, "sqlite_errorcode", 0)
+    return code & 0xFF
+
+
+def _format(connection: sqlite3.Connection) -> int:
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'asyncq_meta'").fetchall():
+        return 0
+    return int(connection.execute("SELECT format FROM asyncq_meta").fetchall()[0][0])

@@ -1,0 +1,199 @@
+"""The store as the rest of asyncq uses it: from any thread, event loop or forked child."""
+
+import asyncio
+import concurrent.futures
+import math
+import os
+import threading
+import time
+import weakref
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from asyncq.errors import UsageError
+from asyncq.store.batching import Batcher, Future, Operation
+from asyncq.store.engine import Engine
+from asyncq.store.interface import Clock, Database, Reader, Transaction
+from asyncq.store.location import Location
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Store:
+    def __init__(
+        self,
+        location: Location,
+        *,
+        durable: bool = True,
+        create: bool = True,
+        clock: Clock | None = None,
+    ) -> None:
+        self.location = location
+        self.name = location.name
+        self._settings = (durable, create, clock)
+        self._lock = threading.RLock()
+        self._engine: Engine | None = None
+        self._wake_pending: tuple[Batcher, asyncio.AbstractEventLoop] | None = None
+        _stores.add(self)
+
+    def write(
+        self, rule: Callable[Concatenate[Transaction, P], Awaitable[T]], *a: P.args, **k: P.kwargs
+    ) -> asyncio.Future[T]:
+        """Run `rule` in a transaction, which it may share and which may be tried again."""
+        return self.ask(_each, (rule, a, k), write=True)
+
+    def read(
+        self, query: Callable[Concatenate[Reader, P], Awaitable[T]], *a: P.args, **k: P.kwargs
+    ) -> asyncio.Future[T]:
+        return self.ask(_each, (query, a, k), write=False)
+
+    def read_patiently(self, query: Callable[..., Awaitable[T]], *args: Any) -> asyncio.Future[T]:
+        """As `read`, but wait for as long as the store is out of reach."""
+        return self.ask(_each, (query, args, {}), write=False, patient=True)
+
+    def open(self) -> asyncio.Future[Any]:
+        return self.read(Reader.value, "SELECT 1")
+
+    def write_from_thread(
+        self, rule: Callable[..., Awaitable[T]], *args: Any, patient: bool = False
+    ) -> concurrent.futures.Future[T]:
+        return self.ask_from_thread(_each, (rule, args, {}), patient=patient)
+
+    def ask(
+        self, operation: Operation, item: Any, *, write: bool, patient: bool = False
+    ) -> asyncio.Future[Any]:
+        """Have `operation` serve `item`, along with all other items that are asked of it."""
+        loop = asyncio.get_running_loop()
+        future = loop.create_future()
+        engine, batcher = self._submit(operation, item, future, write, patient)
+        # Wake the store's thread only once this turn of the loop is over: the callers that run
+        # in the same turn then share one commit.
+        if self._wake_pending != (batcher, loop):
+            self._wake_pending = (batcher, loop)
+            loop.call_soon(self._wake, engine, batcher)
+        return future
+
+    def ask_from_thread(
+        self, operation: Operation, item: Any, *, patient: bool = False
+    ) -> concurrent.futures.Future[Any]:
+        future: concurrent.futures.Future[Any] = concurrent.futures.Future()
+        engine, batcher = self._submit(operation, item, future, True, patient)
+        engine.soon(batcher.wake)
+        return future
+
+    def hold(self) -> Engine:
+        """Keep the store's thread running until `release`."""
+        with self._lock:
+            engine = self._engine or self._start()
+            engine.users += 1
+            return engine
+
+    def release(self, engine: Engine) -> None:
+        with self._lock:
+            engine.users -= 1
+
+    async def on_engine(self, work: Callable[[Database], Coroutine[Any, Any, T]]) -> T:
+        """Run `work` on the store's thread, with the driver's errors explained."""
+        engine = self.hold()
+        try:
+            return await asyncio.wrap_future(engine.spawn(work(engine.database)))
+        except Exception as error:
+            if explained := engine.database.explain(error):
+                raise explained from None
+            raise
+        finally:
+            self.release(engine)
+
+    async def close(self) -> None:
+        if closing := self.close_from_thread():
+            await asyncio.shield(asyncio.wrap_future(closing))
+
+    def close_from_thread(self) -> concurrent.futures.Future[None] | None:
+        closed: concurrent.futures.Future[None] = concurrent.futures.Future()
+
+        def retire(engine: Engine) -> None:
+            with self._lock:
+                engine.closers -= 1
+                unused = not (engine.users or engine.closers)
+                if unused and engine.writer.idle and engine.reader.idle:
+                    self._engine = None
+                    engine.stop()
+            closed.set_result(None)
+
+        with self._lock:
+            if (engine := self._engine) is None:
+                return None
+            engine.closers += 1
+            engine.spawn(engine.rest()).add_done_callback(lambda _: retire(engine))
+        return closed
+
+    def _submit(
+        self, operation: Operation, item: Any, future: Future, write: bool, patient: bool
+    ) -> tuple[Engine, Batcher]:
+        with self._lock:
+            engine = self._engine or self._start()
+            batcher = engine.writer if write else engine.reader
+            since = math.inf if patient else time.monotonic()
+            batcher.requests.append((operation, item, future, since))
+        return engine, batcher
+
+    def _wake(self, engine: Engine, batcher: Batcher) -> None:
+        self._wake_pending = None
+        engine.soon(batcher.wake)
+
+    def _start(self) -> Engine:
+        self._engine = Engine(_database(self.location)(self.location, *self._settings))
+        return self._engine
+
+
+def _database(location: Location) -> Callable[[Location, bool, bool, Clock | None], Database]:
+    if location.is_file:
+        from asyncq.store.sqlite.database import SqliteDatabase
+
+        return SqliteDatabase
+    try:
+        from asyncq.store.postgres.database import PostgresDatabase
+    except ModuleNotFoundError:
+        raise UsageError(
+            f"The store {location.name} needs asyncpg: pip install 'asyncq[postgres]'."
+        ) from None
+    return PostgresDatabase
+
+
+async def _each(session: Any, calls: list[Any]) -> list[Any]:
+    return [await rule(session, *args, **kwargs) for rule, args, kwargs in calls]
+
+
+_stores: weakref.WeakSet[Store] = weakref.WeakSet()
+_inherited: list[Engine] = []  # never to be closed or collected: they are the parent's
+_forking = threading.local()
+
+
+def _before_fork() -> None:
+    # SQLite keeps the state of its file locks in memory. A child that inherited that state
+    # would rely on locks that it does not hold, so the file is closed across a fork.
+    _forking.done = threading.Event()
+    _forking.held = [(store, store.hold()) for store in list(_stores) if store._engine]
+    for _, engine in _forking.held:
+        if not engine.database.survives_fork:
+            engine.suspend(_forking.done)
+
+
+def _after_fork_in_parent() -> None:
+    _forking.done.set()
+    while _forking.held:
+        store, engine = _forking.held.pop()
+        store.release(engine)
+
+
+def _after_fork_in_child() -> None:
+    for store in _stores:
+        if store._engine:
+            _inherited.append(store._engine)
+        store._engine, store._lock, store._wake_pending = None, threading.RLock(), None
+
+
+os.register_at_fork(
+    before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child
+)

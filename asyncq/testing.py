@@ -1,0 +1,145 @@
+"""A sandbox for testing applications: the real scheduler, on a virtual clock."""
+
+import asyncio
+import heapq
+import itertools
+import tempfile
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import datetime
+from pathlib import Path
+
+from asyncq.context import running_job
+from asyncq.permits import Permits
+from asyncq.queue import Queue
+from asyncq.scheduling.inbox import admit_inbox
+from asyncq.scheduling.step import Orders
+from asyncq.store.location import locate
+from asyncq.store.store import Store
+from asyncq.times import NEVER, Duration, duration, instant, to_datetime
+from asyncq.worker.worker import Worker
+
+__all__ = ["Sandbox", "sandbox"]
+
+
+class _Clock:
+    def __init__(self, now: int) -> None:
+        self.now = now
+        self.sleeping_jobs = 0
+        self.on_sleep: Callable[[], None] = lambda: None
+        self._alarms: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._order = itertools.count()
+
+    @property
+    def next_alarm(self) -> int:
+        return self._alarms[0][0] if self._alarms else NEVER
+
+    async def sleep(self, microseconds: int) -> None:
+        alarm = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._alarms, (self.now + microseconds, next(self._order), alarm))
+        in_job = running_job.get() is not None
+        self.sleeping_jobs += in_job
+        self.on_sleep()
+        try:
+            await alarm
+        finally:
+            self.sleeping_jobs -= in_job
+
+    async def move_to(self, now: int) -> None:
+        self.now = now
+        while self.next_alarm <= now:
+            if not (alarm := heapq.heappop(self._alarms)[2]).done():
+                alarm.set_result(None)
+                await asyncio.sleep(0)
+
+
+class _SteppedWorker(Worker):
+    """Works only during `settle`, and until all that is due has been done."""
+
+    does_upkeep = False
+
+    def __init__(self, queue: Queue, concurrency: int, clock: _Clock) -> None:
+        super().__init__(queue, concurrency, None, grace=0)
+        self._clock = clock
+        self._settled: asyncio.Future[int] | None = None
+        clock.on_sleep = self._nudge
+
+    async def settle(self) -> int:
+        """Give the time at which there is next something to do."""
+        settled: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        self._settled = settled
+        if self._main is None:
+            await self.__aenter__()
+        self._wake()
+        assert self._main
+        await asyncio.wait([settled, self._main], return_when=asyncio.FIRST_COMPLETED)
+        if not settled.done():
+            await self._finished()
+        return settled.result()
+
+    async def close(self) -> None:
+        if self._main:
+            await self.__aexit__(None, None, None)
+
+    def _nudge(self) -> None:
+        if self._main:
+            self._wake()
+
+    async def _rest(self, orders: Orders) -> None:
+        assert self._settled
+        if self._woken or orders.wake_at <= self._clock.now:
+            return await asyncio.sleep(0)
+        if len(self._crew.attempts) <= self._clock.sleeping_jobs:
+            self._settled.set_result(orders.wake_at)
+        while not self._stopping:
+            await super()._rest(orders._replace(wake_at=NEVER))
+            if not self._settled.done():
+                break
+            self._woken = False
+
+
+class Sandbox:
+    """Nothing runs, and no time passes, except in `run` and `advance`."""
+
+    def __init__(self, queue: Queue, clock: _Clock, worker: _SteppedWorker) -> None:
+        self._queue, self._clock, self._worker = queue, clock, worker
+
+    @property
+    def now(self) -> datetime:
+        return to_datetime(self._clock.now)
+
+    async def run(self) -> None:
+        """Run everything that is due now, and all that it leads to."""
+        await self.advance(0)
+
+    async def advance(self, by: Duration) -> None:
+        """Move the clock, running what falls due on the way, schedules too."""
+        clock = self._clock
+        until = clock.now + duration("advance()'s duration", by)
+        await self._queue.store.write(admit_inbox)
+        while True:
+            next_at = min(await self._worker.settle(), clock.next_alarm)
+            if next_at > until:
+                break
+            await clock.move_to(max(next_at, clock.now))
+        await clock.move_to(until)
+        await self._queue.prune()
+
+
+@asynccontextmanager
+async def sandbox(
+    queue: Queue, now: datetime | None = None, *, concurrency: int = 10, url: str | None = None
+) -> AsyncIterator[Sandbox]:
+    """Point `queue` at a temporary store, or at the one at `url`, whose clock starts at `now`."""
+    clock = _Clock(time.time_ns() // 1000 if now is None else instant("now", now))
+    worker = _SteppedWorker(queue, concurrency, clock)
+    async with AsyncExitStack() as stack:
+        if url is None:
+            url = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "sandbox.db"))
+        stack.callback(vars(queue).update, store=queue.store, permits=queue.permits)
+        queue.store = Store(locate(url), durable=False, clock=lambda: clock.now)
+        queue.permits = Permits(clock.sleep)
+        stack.push_async_callback(queue.store.close)
+        stack.push_async_callback(worker.close)
+        yield Sandbox(queue, clock, worker)

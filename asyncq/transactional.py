@@ -1,0 +1,117 @@
+"""`connection=`: enqueueing inside the application's own transaction."""
+
+import os
+import re
+import secrets
+import sys
+import weakref
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple
+
+from asyncq.drafts import Submission
+from asyncq.errors import UsageError
+from asyncq.scheduling import inbox
+from asyncq.store import schema
+from asyncq.store.interface import Reader
+from asyncq.store.store import Store
+
+_INSERT = "INSERT INTO asyncq_inbox VALUES ($1, $2, $3)"
+_WHEREABOUTS = """SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
+    current_database(), CAST(to_regclass('asyncq_inbox') AS oid))"""
+_own_whereabouts: weakref.WeakKeyDictionary[Store, str] = weakref.WeakKeyDictionary()
+
+
+class _Borrowed(NamedTuple):
+    dialect: str
+    run: Callable[..., Awaitable[Sequence[Any]]]
+    driver: Any
+
+
+async def enqueue_on(
+    connection: object, store: Store, submission: Submission
+) -> tuple[Sequence[int], str]:
+    """Leave the submission in the inbox. Give its ids, and the token that its handles need."""
+    borrowed = await _borrow(connection)
+    if borrowed.dialect != ("sqlite" if store.location.is_file else "postgresql"):
+        raise _elsewhere(store)
+    reserve = _reserve_on_sqlite if store.location.is_file else _reserve_on_postgres
+    ids = await reserve(borrowed, store, len(submission.drafts))
+    token = secrets.token_hex(8)
+    await borrowed.run(_INSERT, ids[0], token, inbox.pack(submission, ids))
+    return ids, token
+
+
+async def _reserve_on_sqlite(borrowed: _Borrowed, store: Store, count: int) -> Sequence[int]:
+    run = borrowed.run
+    path = (await run("PRAGMA database_list"))[0][2]
+    if not path or os.path.realpath(path) != os.path.realpath(store.location.address):
+        raise _elsewhere(store)
+    exists = await run("SELECT 1 FROM sqlite_master WHERE name = 'asyncq_meta'")
+    found = (await run("SELECT format FROM asyncq_meta"))[0][0] if exists else 0
+    if schema.needs_migration(found, store.name, create=True):
+        if borrowed.driver.in_transaction:  # it may hold the write lock, so it must do the work
+            await schema.migrate(run, "sqlite", found)
+        else:
+            await store.open()
+    # The caller's write takes SQLite's one lock anyway, so the counter is no extra obstacle.
+    last = (await run("UPDATE asyncq_meta SET last_job = last_job + $1 RETURNING last_job", count))[
+        0
+    ][0]
+    return range(last - count + 1, last + 1)
+
+
+async def _reserve_on_postgres(borrowed: _Borrowed, store: Store, count: int) -> Sequence[int]:
+    from asyncq.store.postgres.sessions import RESERVE_IDS
+
+    if store not in _own_whereabouts:
+        await store.open()
+    theirs = (await borrowed.run(_WHEREABOUTS))[0][0]
+    if _own_whereabouts.get(store) != theirs:  # the server may have restarted since we asked
+        _own_whereabouts[store] = await store.read(Reader.value, _WHEREABOUTS)
+        if _own_whereabouts[store] != theirs:
+            raise _elsewhere(store)
+    ids: list[int] = (await borrowed.run(RESERVE_IDS.format(count=count)))[0][0]
+    return ids
+
+
+def _elsewhere(store: Store) -> UsageError:
+    return UsageError(
+        f"connection= must be connected to the queue's own database, {store.name}, but it leads "
+        "to another database or schema. Use one database for both, or enqueue after the commit."
+    )
+
+
+def _is(thing: object, module: str, *classes: str) -> bool:
+    """An isinstance() that imports nothing: whoever has such an object has imported its module."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(thing, tuple(getattr(loaded, c) for c in classes))
+
+
+async def _borrow(connection: Any) -> _Borrowed:
+    if _is(connection, "sqlalchemy.ext.asyncio", "AsyncSession", "async_scoped_session"):
+        connection = await connection.connection()
+
+    async def on_aiosqlite(sql: str, *params: Any) -> Sequence[Any]:
+        async with connection.cursor() as cursor:
+            cursor.row_factory = None
+            await cursor.execute(re.sub(r"\$\d", "?", sql), params)
+            return list(await cursor.fetchall())
+
+    async def on_sqlalchemy(sql: str, *params: Any) -> Sequence[Any]:
+        from sqlalchemy import text
+
+        named = {f"p{n}": value for n, value in enumerate(params, 1)}
+        result = await connection.execute(text(sql.replace("$", ":p")), named)
+        return list(result) if result.returns_rows else []
+
+    if _is(connection, "aiosqlite", "Connection"):
+        return _Borrowed("sqlite", on_aiosqlite, connection)
+    if _is(connection, "asyncpg", "Connection"):
+        return _Borrowed("postgresql", connection.fetch, connection)
+    if _is(connection, "sqlalchemy.ext.asyncio", "AsyncConnection"):
+        driver = (await connection.get_raw_connection()).driver_connection
+        return _Borrowed(connection.dialect.name, on_sqlalchemy, driver)
+    raise UsageError(
+        "connection= takes an aiosqlite or asyncpg connection, or SQLAlchemy's AsyncSession or "
+        f"AsyncConnection, but got {type(connection).__module__}.{type(connection).__name__}."
+    )

@@ -1,0 +1,1 @@
+"""Running jobs: the loop, one attempt, the executors, and upkeep."""

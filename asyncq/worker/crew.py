@@ -1,0 +1,121 @@
+"""The attempts that a worker has running, and what they have to report."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from time import perf_counter
+from typing import Any
+
+from asyncq import tracing
+from asyncq.registry import Registry
+from asyncq.scheduling.board import ID, RUN_AT, Claim
+from asyncq.scheduling.finish import Outcome
+from asyncq.scheduling.meter import Meter
+from asyncq.scheduling.step import Report
+from asyncq.store.location import Location
+from asyncq.worker.attempt import Attempt
+from asyncq.worker.processes import Processes
+from asyncq.worker.threads import Threads
+
+log = logging.getLogger("asyncq")
+
+_PROGRESS_SPACING = 0.1
+_LONG_ATTEMPT = 600.0
+
+
+class Crew:
+    def __init__(
+        self, queue: object, registry: Registry, location: Location, wake: Callable[[], None]
+    ) -> None:
+        self.queue = queue
+        self.registry = registry
+        self.resources: Any = None
+        self.attempts: dict[int, Attempt] = {}
+        self.report = Report()
+        self.meter = Meter()
+        self.threads = Threads()
+        self.processes = Processes(location)
+        self._wake = wake
+        self._loop = asyncio.get_running_loop()
+        self._owner = asyncio.current_task()
+        self._progress: dict[int, tuple[float, str | None]] = {}
+        self._progress_due = False
+        self._progress_sent_at = 0.0
+        self._checked_at = perf_counter()
+
+    @property
+    def torn_down(self) -> bool:
+        """Whether the event loop is cancelling everything, the worker included."""
+        return bool(self._owner and (self._owner.cancelling() or self._owner.done()))
+
+    def start(self, claims: Sequence[Claim], now: int) -> None:
+        tasks, attempts, create_task = self.registry.tasks, self.attempts, self._loop.create_task
+        wrapped = bool(self.registry.around_job) or tracing.is_tracing()
+        for lane, jobs in claims:
+            task = tasks[lane.task]
+            bare = not (wrapped or task.executor or task.timeout or task.policy.as_user)
+            waits = self.meter.waits[lane.task]
+            for job in jobs:
+                attempt = attempts[job[ID]] = Attempt(self, task, lane.group, job)
+                attempt.runner = create_task(attempt.run(bare))
+                waits.append(now - job[RUN_AT])
+
+    def hand_in(self, attempt: Attempt, outcome: Outcome | str | None) -> None:
+        """Take an attempt's outcome, or if it is a plain success, just its result."""
+        job, report = attempt.id, self.report
+        attempt.follow_ups = None
+        if self._progress and (last := self._progress.pop(job, None)):
+            report.progress[job] = last
+        if isinstance(outcome, Outcome):
+            report.outcomes.append(outcome)
+            if outcome.traceback:
+                self.meter.errors[attempt.task] += 1
+        else:
+            report.results[job] = outcome
+        if attempt.began:
+            self.meter.runs[attempt.task].append(perf_counter() - attempt.began)
+        if not attempt.in_thread:
+            del self.attempts[job]
+            del attempt.runner  # it refers back to the attempt; spare the garbage collector
+        self._wake()
+
+    def take_report(self) -> Report:
+        report, self.report = self.report, Report()
+        return report
+
+    def give_back(self, report: Report) -> None:
+        """Keep a report that may not have been stored."""
+        self.report.results |= report.results
+        self.report.outcomes += report.outcomes
+        self.report.progress = report.progress | self.report.progress
+
+    def halt_all(self) -> None:
+        for attempt in list(self.attempts.values()):
+            attempt.halt()
+
+    def note_progress(self, job: int, fraction: float, message: str | None) -> None:
+        """Called from any thread. Only a job's latest report is kept until the next is sent."""
+        self._progress[job] = fraction, message
+        if not self._progress_due:
+            self._progress_due = True
+            with suppress(RuntimeError):  # the thread has outlived the loop
+                wait = self._progress_sent_at + _PROGRESS_SPACING - perf_counter()
+                self._loop.call_soon_threadsafe(self._loop.call_later, wait, self._send_progress)
+
+    def _send_progress(self) -> None:
+        self._progress_due, self._progress_sent_at = False, perf_counter()
+        for job in list(self._progress):
+            self.report.progress[job] = self._progress.pop(job)
+            self._wake()
+
+    def warn_of_long_attempts(self) -> None:
+        before, self._checked_at = self._checked_at, perf_counter()
+        for attempt in self.attempts.values():
+            if attempt.began and attempt.definition.timeout is None:
+                spans = (self._checked_at - attempt.began) // _LONG_ATTEMPT
+                if spans > max(before - attempt.began, 0) // _LONG_ATTEMPT:
+                    log.warning(
+                        "Job %d (%s) has been running for %d minutes. Its task has no timeout.",
+                        *(attempt.id, attempt.task, spans * _LONG_ATTEMPT // 60),
+                    )

@@ -1,0 +1,98 @@
+"""A worker's tie to the store, from showing that it lives to handing in its last outcomes."""
+
+import asyncio
+import concurrent.futures
+import logging
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+
+from asyncq.errors import StoreError
+from asyncq.scheduling import workers
+from asyncq.scheduling.finish import Outcome
+from asyncq.store.interface import Transaction
+from asyncq.store.store import Store
+from asyncq.worker.attempt import Attempt
+from asyncq.worker.crew import Crew
+from asyncq.worker.upkeep import Glance, Upkeep
+
+log = logging.getLogger("asyncq")
+
+
+class Link:
+    def __init__(self, store: Store, keep: int, has_news: Callable[[Glance], bool]) -> None:
+        self.token = secrets.randbits(62) + 1
+        self._store = store
+        self._engine = store.hold()
+        self._loop = asyncio.get_running_loop()
+        self._has_news = has_news
+        self._upkeep = Upkeep(store, self.token, keep, self._on_glance)
+        self._wake: Callable[[], None] = lambda: None
+
+    async def attend(
+        self, wake: Callable[[], None], cut_off: Callable[[], None], chores: bool
+    ) -> None:
+        self._wake = self._on_loop(wake)
+        await self._store.on_engine(
+            lambda database: self._upkeep.start(
+                database, self._wake, self._on_loop(cut_off), chores
+            )
+        )
+
+    def leave(self, crew: Crew, joined: bool, abandon: bool) -> concurrent.futures.Future[None]:
+        """Put the crew's jobs back. It goes on by itself if the worker cannot wait for it."""
+        return self._engine.spawn(self._leave(crew, joined, abandon))
+
+    def _on_loop(self, callback: Callable[[], None]) -> Callable[[], None]:
+        def call() -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(callback)
+
+        return call
+
+    def _on_glance(self, glance: Glance) -> None:
+        if self._has_news(glance):
+            self._wake()
+
+    async def _leave(self, crew: Crew, joined: bool, abandon: bool) -> None:
+        try:
+            await self._upkeep.stop_chores()
+            told = False
+            while joined:
+                # What could not be stopped keeps its job, and so keeps this worker present.
+                going = (
+                    [] if abandon else list(filter(self._is_going, list(crew.attempts.values())))
+                )
+                if going and told and not (crew.report.results or crew.report.outcomes):
+                    await asyncio.sleep(0.05)
+                    continue
+                await self._hand_in(crew, {attempt.id for attempt in going})
+                joined, told = bool(going), True
+        except StoreError as error:
+            log.error(
+                "The worker could not put its jobs back; another will recover them. %s", error
+            )
+        finally:
+            await self._upkeep.stop()
+            self._store.release(self._engine)
+
+    def _is_going(self, attempt: Attempt) -> bool:
+        return attempt.in_thread or (attempt.follow_ups is not None and not self._loop.is_closed())
+
+    async def _hand_in(self, crew: Crew, going: set[int]) -> None:
+        cut_off = [Outcome(job, "stopped") for job in list(crew.attempts) if job not in going]
+        report = crew.report
+        results, outcomes = report.results.copy(), report.outcomes.copy()
+        known = {o.job: o for o in (*cut_off, *outcomes) if o.job not in going}
+        known |= {job: Outcome(job, "succeeded", result=text) for job, text in results.items()}
+
+        async def leave(tx: Transaction) -> None:
+            await workers.leave(
+                tx, self.token, list(known.values()), report.progress.copy(), "unstarted", going
+            )
+
+        await asyncio.wrap_future(self._store.write_from_thread(leave, patient=True))
+        # The loop may have added more meanwhile, so take out only what was stored.
+        del report.outcomes[: len(outcomes)]
+        for job in results:
+            del report.results[job]

@@ -1,0 +1,46 @@
+"""Running plain functions in threads."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from anyio import CapacityLimiter, to_thread
+
+if TYPE_CHECKING:
+    from asyncq.worker.attempt import Attempt
+
+
+class Threads:
+    def __init__(self) -> None:
+        # Slots are the limit. anyio's default of 40 threads is shared with Starlette's requests.
+        self._limiter = CapacityLimiter(math.inf)
+
+    async def run(self, attempt: Attempt, function: Callable[..., Any], *args: Any) -> Any:
+        """A thread cannot be stopped, so this outlasts any cancellation until it returns."""
+
+        def call() -> tuple[Any, BaseException | None]:
+            attempt.in_thread = True
+            try:
+                return function(*args), None
+            except BaseException as error:  # SystemExit would end the event loop
+                return None, error
+            finally:
+                attempt.in_thread = False
+
+        work = asyncio.ensure_future(
+            to_thread.run_sync(call, abandon_on_cancel=True, limiter=self._limiter)
+        )
+        while not work.done():
+            try:
+                await asyncio.shield(work)
+            except asyncio.CancelledError:
+                continue  # whoever asked has noted why, and judges the attempt by that
+        value, error = work.result()
+        if isinstance(error, StopIteration):
+            raise RuntimeError("The handler raised StopIteration.") from error
+        if error:
+            raise error
+        return value

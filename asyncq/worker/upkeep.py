@@ -1,0 +1,107 @@
+"""What a worker does on the store's thread, however busy its own event loop is.
+
+It shows that the worker lives, recovers the jobs of dead ones, catches what wake-ups missed,
+and prunes.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from asyncq.errors import StoreError
+from asyncq.scheduling import prune, workers
+from asyncq.scheduling.inbox import HAS_MAIL, admit_inbox
+from asyncq.store.interface import Closable, Database, Reader
+from asyncq.store.store import Store
+from asyncq.times import SECOND
+
+log = logging.getLogger("asyncq")
+
+_LOOK_EVERY = 0.5
+_FULL_PRUNE_EVERY = 1200.0
+_LOOK = f"""
+    SELECT last_lane, notices, next_due, ({HAS_MAIL}), w.token
+    FROM asyncq_meta LEFT JOIN asyncq_workers w ON TRUE
+"""
+
+
+class Glance(NamedTuple):
+    last_lane: int
+    notices: int
+    next_due: int
+    now: int
+
+
+class Upkeep:
+    def __init__(self, store: Store, token: int, keep: int, seen: Callable[[Glance], None]) -> None:
+        self._store = store
+        self._token = token
+        self._keep = keep
+        self._seen = seen
+        self._presence: Closable | None = None
+        self._chores: list[asyncio.Task[None]] = []
+        self._pruned_to = 0
+        self._full_prune_at = 0.0
+
+    async def start(
+        self,
+        database: Database,
+        wake: Callable[[], None],
+        cut_off: Callable[[], None],
+        chores: bool,
+    ) -> None:
+        await self._store.open()
+        self._presence = await database.attend(self._token, wake, cut_off)
+        if chores:
+            prune_every = min(max(self._keep / SECOND / 10, 1.0), 60.0)
+            self._chores = [
+                asyncio.create_task(_repeat(lambda: self._look(database), _LOOK_EVERY)),
+                asyncio.create_task(_repeat(self._prune, prune_every)),
+            ]
+
+    async def stop_chores(self) -> None:
+        for chore in self._chores:
+            chore.cancel()
+        await asyncio.gather(*self._chores, return_exceptions=True)
+
+    async def stop(self) -> None:
+        if self._presence:
+            await self._presence.close()
+
+    async def _look(self, database: Database) -> None:
+        async def look(reader: Reader) -> tuple[Glance, bool, list[int]]:
+            rows = await reader.fetch(_LOOK)
+            last_lane, notices, next_due, has_mail, _ = rows[0]
+            others = [row[4] for row in rows if row[4] not in (None, self._token)]
+            glance = Glance(last_lane, notices, next_due, await reader.time())
+            return glance, has_mail, await database.find_dead(others)
+
+        glance, has_mail, dead = await self._store.read(look)
+        self._seen(glance)
+        if has_mail:
+            await self._store.write(admit_inbox)
+        for token in dead:
+            if count := await self._store.write(workers.recover, token):
+                log.warning("A worker died. Recovered the %d job(s) that it was running.", count)
+
+    async def _prune(self) -> None:
+        if time.monotonic() >= self._full_prune_at:
+            self._full_prune_at = time.monotonic() + min(
+                self._keep / SECOND + 30, _FULL_PRUNE_EVERY
+            )
+            self._pruned_to = 0
+            await prune.sweep(self._store, self._keep)
+        self._pruned_to = (await prune.prune(self._store, self._keep, self._pruned_to)).position
+
+
+async def _repeat(chore: Callable[[], Awaitable[None]], every: float) -> None:
+    while True:
+        try:
+            await chore()
+        except StoreError as error:
+            log.debug("Upkeep has to wait: %s", error)  # the worker's own steps report it
+        except Exception:
+            log.exception("Upkeep failed, and will be tried again.")
+        await asyncio.sleep(every)
