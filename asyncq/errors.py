@@ -77,6 +77,8 @@ def describe(error: BaseException) -> str:
         text = str(error)
     except Exception:
         text = "(its text could not be read)"
+    if isinstance(error, BaseExceptionGroup):
+        text += ": " + "; ".join(map(describe, error.exceptions[:10]))
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from asyncq.context import running_job
 from asyncq.permits import Permits
@@ -73,7 +74,8 @@ class _SteppedWorker(Worker):
             await self.__aenter__()
         self._wake()
         assert self._main
-        await asyncio.wait([settled, self._main], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [settled, self._main]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not settled.done():
             await self._finished()
         return settled.result()

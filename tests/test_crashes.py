@@ -30,10 +30,10 @@ async def test_the_jobs_of_a_killed_worker_are_settled(queue, processes, journal
     victim = processes.worker()
     await journal.has("start", count=4)
     waiting_twin = await queue.enqueue(gated_twin(journal, "twin"))
-    rescuer = await processes.ready_worker()
     victim.kill()
     await victim.exit_code()
     await cancelled.cancel()
+    rescuer = await processes.ready_worker()
     journal.open("plain", "twin", "once", "cancelled")
 
     assert await results(plain, twin, waiting_twin) == [rescuer.pid] * 3

@@ -75,7 +75,7 @@ class Batcher:
                 if isinstance(explained, StoreUnavailable):
                     await self._wait(batch, explained)
                     continue
-                if explained is None and len(batch) > 1:
+                if len(batch) > 1:
                     for request in batch:  # find the one to blame, and spare the others
                         await self._serve([request])
                     return

@@ -112,9 +112,8 @@ class Attempt(CurrentJob):
             if self.definition.policy.as_user:
                 if self.session is None:
                     raise SessionExpired("it has no session")
-                if registry.restore_session is None:
-                    raise Fail("The task is as_user, but there is no @queue.restore_session.")
-                await stack.enter_async_context(registry.restore_session(self.session))
+                if registry.restore_session:
+                    await stack.enter_async_context(registry.restore_session(self.session))
             result = await self._run_timed()
         return result
 
@@ -172,12 +171,13 @@ class Attempt(CurrentJob):
 
     def _failure(self, kind: Kind, error: BaseException, wait: int = 0) -> Outcome:
         text = self._text(error)
-        trace = self.redact("".join(traceback.format_exception(error)), MAX_ERROR_BYTES)
+        raw = "".join(traceback.format_exception(error))
+        trace = self.redact(raw, MAX_ERROR_BYTES)
         level = logging.WARNING if kind == "retry" else logging.ERROR
         if log.isEnabledFor(level):
             sequel = f"will be retried in {wait / SECOND:.3g} s" if kind == "retry" else "has ended"
             head = f"Job {self.id} ({self.task}) failed on attempt {self.attempt} and {sequel}."
-            if self.session:  # the exception itself might show it
+            if self.session or trace != raw:  # the exception itself is not fit for a log
                 log.log(level, "%s\n%s", head, trace.rstrip())
             else:
                 log.log(level, "%s", head, exc_info=error)

@@ -52,7 +52,7 @@ def explain(error: Exception, location: Location) -> StoreError | None:
         return StoreUnavailable(f"The store {location.name} cannot be reached ({detail}).")
     if type(error) is asyncpg.InterfaceError and "closed" in detail:
         return StoreUnavailable(f"The store {location.name} closed the connection.")
-    if state and not state.startswith(("22", "23", "54")):  # those concern one request's data
+    if state:
         return StoreError(f"The store {location.name} refused: {detail}.")
     return None
 
