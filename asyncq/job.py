@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
 
 from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, from_json
 
 from asyncq import feed
+from asyncq.checks import check_integer
 from asyncq.drafts import Ref
 from asyncq.errors import InvalidResult, JobFailed, JobNotFound
 from asyncq.info import Failure, JobInfo
 from asyncq.payloads import Codec, Refused
-from asyncq.scheduling import control, lookup
+from asyncq.scheduling import control, family, lookup
 from asyncq.scheduling.inbox import HAS_MAIL, admit_inbox
 from asyncq.scheduling.infos import read_failures
 from asyncq.scheduling.lookup import Target
@@ -93,6 +94,14 @@ class Job(Generic[R_co]):
         """Each failed attempt's error and traceback, oldest first."""
         return await self._queue.store.read(read_failures, await self.resolve())
 
+    async def parents(self, limit: int = 100) -> list[JobInfo]:
+        """The jobs that this one runs after, oldest first."""
+        return await self._relatives(family.parents, limit)
+
+    async def children(self, limit: int = 100) -> list[JobInfo]:
+        """The jobs that run after this one, oldest first."""
+        return await self._relatives(family.children, limit)
+
     async def cancel(self) -> bool:
         """Cancel the job, and tell whether it was unfinished."""
         return bool(
@@ -113,6 +122,19 @@ class Job(Generic[R_co]):
     async def resolve(self) -> int:
         """The stored job's id: its twin's, if it was enqueued with `connection=` and merged."""
         return (await self._look()).id
+
+    async def _relatives(
+        self, query: Callable[[Reader, int, int], Awaitable[list[int]]], limit: int
+    ) -> list[JobInfo]:
+        limit = check_integer("limit", limit, 0)
+        ids = await self._queue.store.read(query, await self.resolve(), limit)
+        infos = (await self._queue.infos(ids))[::-1]
+        if self._session is None:
+            return infos
+        # A session's handle shows nothing of other sessions' jobs.
+        targets = [Target((info.id, None), self._session) for info in infos]
+        own = set(await self._queue.store.read(lookup.find, targets))
+        return [info for info in infos if info.id in own]
 
     async def _look(self, patient: bool = False) -> _Sighting:
         store, target = self._queue.store, Target(self.ref, self._session)
