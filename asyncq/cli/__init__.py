@@ -4,19 +4,28 @@ from typing import Any
 
 import click
 
+from asyncq.cli.common import given_url, plain_endings, url_option
 from asyncq.cli.worker import worker
-from asyncq.errors import AsyncqError
 
 
 class _Group(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with plain_endings():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with plain_endings():
             return super().invoke(ctx)
-        except AsyncqError as error:
-            raise click.ClickException(str(error)) from None
 
 
 @click.group(cls=_Group, commands=[worker])
+@url_option
 @click.version_option(package_name="asyncq")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Run and look after an asyncq job queue."""
+    if context.invoked_subcommand == "worker" and given_url() is not None:
+        raise click.UsageError(
+            "A worker uses the store of its Queue, not --url; for a Queue() without a URL, "
+            "set $ASYNCQ_URL."
+        )
