@@ -37,7 +37,7 @@ class Subscription:
         self.interest = interest
         self.loop = asyncio.get_running_loop()
         self.events: deque[tuple[Cursor, Event]] = deque()
-        self.behind = False  # it must read the store itself, because it may have missed something
+        self.behind = True  # it must read the store itself, because it may have missed something
         self._stirred = asyncio.Event()
 
     def receive(self, events: list[tuple[Cursor, Event]] | None) -> None:
@@ -55,7 +55,7 @@ class Subscription:
 
 @contextmanager
 def subscribe(store: Store, interest: Interest) -> Iterator[Subscription]:
-    """The subscription is marked `behind` once it is live. From then on it misses nothing."""
+    """The subscription's first `wait` ends once it is live. From then on it misses nothing."""
     subscription = Subscription(interest)
     engine = store.hold()
     engine.soon(lambda: _feed_of(store, engine).add(subscription))

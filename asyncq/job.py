@@ -16,11 +16,11 @@ from asyncq.errors import InvalidResult, JobFailed, JobNotFound
 from asyncq.info import Failure, JobInfo
 from asyncq.payloads import Codec, Refused
 from asyncq.scheduling import control, family, lookup
-from asyncq.scheduling.inbox import HAS_MAIL, admit_inbox
+from asyncq.scheduling.inbox import settle, unsettled
 from asyncq.scheduling.infos import read_failures
 from asyncq.scheduling.lookup import Target
 from asyncq.scheduling.selection import ALL_STATES
-from asyncq.store.interface import Reader
+from asyncq.store.interface import Reader, Transaction
 from asyncq.times import SECOND, Duration, duration
 
 if TYPE_CHECKING:
@@ -138,10 +138,10 @@ class Job(Generic[R_co]):
 
     async def _look(self, patient: bool = False) -> _Sighting:
         store, target = self._queue.store, Target(self.ref, self._session)
-        seen, has_mail = await store.ask(_look, target, write=False, patient=patient)
-        if seen is None and has_mail:
-            await store.write(admit_inbox)
-            seen, _ = await store.ask(_look, target, write=False)
+        seen, outdated = await store.ask(_look, target, write=False, patient=patient)
+        if outdated:
+            await store.ask(_settle, None, write=True, patient=patient)
+            seen, _ = await store.ask(_look, target, write=False, patient=patient)
         if seen is None:
             raise JobNotFound(self.id)
         assert isinstance(seen, _Sighting)
@@ -201,11 +201,17 @@ def _decoder(result_type: Any) -> Decoder:
 
 
 async def _look(reader: Reader, targets: list[Target]) -> Sequence[tuple[_Sighting | None, bool]]:
-    has_mail = bool(await reader.value(HAS_MAIL))  # asked first, as jobs only move out of it
+    """Each target's job, and whether there may be news of it that its row lacks."""
+    has_mail, unfolded = await unsettled(reader)  # asked first, or news could slip by
     ids = await lookup.find(reader, targets)
     sql = "SELECT id, task, state, finished_at, result FROM asyncq_jobs WHERE id = ANY($1)"
     seen = {
         job: _Sighting(job, task, state, finished_at is not None, result)
         for job, task, state, finished_at, result in await reader.fetch(sql, ids)
     }
-    return [(seen.get(job), has_mail) for job in ids]
+    return [(s, unfolded and not s.ended if s else has_mail) for s in map(seen.get, ids)]
+
+
+async def _settle(tx: Transaction, askers: list[None]) -> list[None]:
+    await settle(tx)
+    return askers

@@ -33,7 +33,6 @@ from asyncq.registry import Registry, as_hook
 from asyncq.schedules import Schedule
 from asyncq.scheduling import control, inbox, journal, prune, selection
 from asyncq.scheduling.reasons import explained_infos
-from asyncq.store.interface import Reader
 from asyncq.store.location import locate
 from asyncq.store.store import Store
 from asyncq.tasks import Call, Task, TaskDecorator, TaskOptions
@@ -207,13 +206,19 @@ class Queue:
         return [info for info in infos if info.state in chosen.states]
 
     async def count(self, **filters: Unpack[Filters]) -> int:
-        return await self._read(selection.count, to_selection(filters))
+        chosen = to_selection(filters)
+        counted = chosen.group is None and chosen.session is None and chosen.as_user is None
+        return await self._read(selection.count, chosen, counters_only=counted)
 
     async def infos(self, ids: Iterable[int]) -> list[JobInfo]:
         """Those of the jobs that exist, newest first."""
         registry = self.registry
         limits = {name: registry.all_limits(task) for name, task in registry.tasks.items()}
         return await self.store.read(explained_infos, list(ids), limits)
+
+    async def cursor(self) -> str:
+        """A value for `events(since=)` that stands for this moment."""
+        return f"{await self.store.write(journal.position)}-{feed.END_OF_PAGE}"
 
     def events(
         self,
@@ -297,10 +302,13 @@ class Queue:
         async with self, self.worker():
             yield
 
-    async def _read(self, query: Callable[..., Awaitable[R]], *args: Any) -> R:
-        """Read, with any jobs that applications have committed to the inbox counted in."""
-        if await self.store.read(Reader.value, inbox.HAS_MAIL):
-            await self.store.write(inbox.admit_inbox)
+    async def _read(
+        self, query: Callable[..., Awaitable[R]], *args: Any, counters_only: bool = False
+    ) -> R:
+        """Read, with the job rows brought up to date first."""
+        has_mail, unfolded = await self.store.read(inbox.unsettled)
+        if has_mail or (unfolded and not counters_only):
+            await self.store.write(inbox.settle)
         return await self.store.read(query, *args)
 
     async def _change(

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from asyncq.limits import Limit
-from asyncq.scheduling import lanes
+from asyncq.scheduling import lanes, moves
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.gates import Gates
 from asyncq.scheduling.infos import ARGS
@@ -28,8 +28,10 @@ _NEW_LANES = f"""
 """
 
 # The fields of a claimed job. It stays a bare row, because one is handled for each start.
-ID, ARGUMENTS, RUN_AT, STARTED_AT, ATTEMPTS, FAILURES, LINKED, SESSION, TRACE, _LANE = range(10)
-_JOB = "id, args, run_at, started_at, attempts, failures, linked, session, trace, lane"
+ID, ARGUMENTS, RUN_AT, LANE, STARTED_AT, ATTEMPTS, FAILURES, LINKED, SESSION, TRACE = range(10)
+# A lane is read for the first four. A job for which the rest matter shows no arguments there.
+_PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL"
+_JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane"
 _HEAD = (
     "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0 LIMIT $3"
 )
@@ -56,6 +58,7 @@ class Board:
     def __init__(self, tasks: Mapping[str, Ability], paused: frozenset[str]) -> None:
         self.paused = paused
         self.version = 0
+        self.seen_move = 0
         self._tasks = {name: task for name, task in tasks.items() if name not in paused}
         self._lanes: dict[int, Lane] = {}
         self._rota = Rota()
@@ -79,6 +82,7 @@ class Board:
         if not caught_up or any(lane.suspect == lanes.LAST_CHANCE for lane in running.values()):
             free = 0  # the lanes that are still unread may have the better right
         if free:
+            await self._skip_logged(tx)
             self.gates.call_lines(free)
             free = await self._choose(tx, free, running, claims)
         opens = await self.gates.end(tx, free) if self.gates.by_name or claims else NEVER
@@ -96,6 +100,13 @@ class Board:
         if not caught_up or self._unkeyed:
             return claims, tx.now
         return claims, opens if free else NEVER
+
+    async def _skip_logged(self, tx: Transaction) -> None:
+        after, self.seen_move = max(self.seen_move, tx.meta.folded), tx.meta.last_move
+        if tx.meta.last_move > after:
+            for lane_id, head in (await moves.read_heads(tx, after)).items():
+                if lane := self._lanes.get(lane_id):
+                    lane.head = max(lane.head, head)
 
     async def _choose(
         self, tx: Transaction, free: int, running: Mapping[int, Lane], claims: list[Claim]
@@ -151,7 +162,7 @@ class Board:
             for lane in wanted.values():
                 lane.jobs = []
             for job in await tx.fetch_bulk(_MANY_LANES[tx.dialect], list(wanted), heads, depth):
-                wanted[job[_LANE]].jobs.append(job)  # type: ignore[union-attr]
+                wanted[job[LANE]].jobs.append(job)  # type: ignore[union-attr]
         if self.gates.by_name:
             await self.gates.read(tx, wanted.values())
         for lane in wanted.values():

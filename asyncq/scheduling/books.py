@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any
 
 from asyncq.info import FINISHED
-from asyncq.scheduling import journal
+from asyncq.scheduling import journal, moves
 from asyncq.scheduling.rows import FIELDS, TEXTS, Row, counters, values_of
 from asyncq.store import bulk
 from asyncq.store.interface import Transaction
@@ -30,20 +30,28 @@ class Books:
         self.sessions: list[tuple[int, str, str]] = []  # job, digest, session
         self.sender = 0  # the token of the worker at work, which need not wake itself
         self.opened_lanes: set[int] = set()
+        self.move: moves.Move | None = None
         self._rows: dict[int, Row] = {}
 
     def add(self, row: Row) -> None:
         self._rows[row.id] = row
 
+    async def fold(self) -> None:
+        if self.tx.meta.last_move > self.tx.meta.folded:
+            move, self.move = self.move, None
+            await moves.fold(self.tx, move)
+
     async def load(self, ids: Iterable[int]) -> list[Row]:
         """Those of the jobs that exist. Each job has one `Row`, however often it is loaded."""
         rows, ids = self._rows, list(ids)
         if missing := [job_id for job_id in ids if job_id not in rows]:
+            await self.fold()
             for values in await self.tx.fetch_bulk(_SELECT + "id = ANY($1)", missing):
                 rows[values[0]] = Row.loaded(values)
         return [rows[job_id] for job_id in ids if job_id in rows]
 
     async def select(self, where: str, *params: Any) -> list[Row]:
+        await self.fold()
         await self.flush()
         rows = self._rows
         found = await self.tx.fetch_bulk(_SELECT + where, *params)
@@ -77,6 +85,8 @@ class Books:
         if counts := [(*key, n) for key, n in self.counts.items() if n]:
             columns = bulk.by_column("task name n", counts)
             await bulk.insert(self.tx, "asyncq_counts", columns, _ADD_UP)
+        if self.move:
+            await moves.append(self.tx, self.move)
         if self.entries:
             await journal.append(self.tx, self.entries)
         if self.opened_lanes:

@@ -2,6 +2,7 @@
 
 from asyncq.checks import digest
 from asyncq.info import FINISHED, QUEUED, RETRYABLE
+from asyncq.scheduling import moves
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.inbox import admit_inbox
 from asyncq.scheduling.selection import Selection, find_ids
@@ -65,6 +66,7 @@ async def retry(tx: Transaction, ids: list[int], states: frozenset[str]) -> list
 
 async def delete(tx: Transaction, ids: list[int], states: frozenset[str]) -> list[int]:
     """Delete those finished jobs that no remaining job may still need, and give their ids."""
+    await moves.fold(tx)
     sql = "SELECT id, task, state, linked FROM asyncq_jobs WHERE id = ANY($1)"
     wanted = states.intersection(FINISHED)
     rows = {row[0]: row for row in await tx.fetch_bulk(sql, ids) if row[2] in wanted}

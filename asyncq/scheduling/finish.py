@@ -10,6 +10,7 @@ from asyncq.scheduling.admit import admit
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.inbox import admit_inbox
 from asyncq.scheduling.lanes import MOST_CRASHES
+from asyncq.scheduling.moves import SUCCEEDED
 from asyncq.scheduling.rows import Row
 from asyncq.scheduling.transitions import end, place, sessions_of
 from asyncq.store import bulk
@@ -44,20 +45,12 @@ async def finish_plain(books: Books, worker: int, results: Mapping[int, str | No
     For such a job `end` would find nothing to settle, so there is no need to read it first.
     """
     ids = list(results)
-    changes = {"id": ids, "result": list(results.values()), "state": "succeeded"}
-    changes |= {"finished_at": books.now, "lane": None, "worker": None, "error": None}
-    changed = await bulk.update(
-        books.tx, "asyncq_jobs", changes, f"worker = {worker} AND linked = 0"
-    )
-    if changed < len(ids):
-        ids = [
-            row.id
-            for row in await books.load(ids)
-            if row.finished_at == books.now and not row.linked
-        ]
-    if ids:
-        books.entries.append(("succeeded", ids, None, None, ()))
-    return ids
+    changes = {"id": ids, "result": list(results.values()), "finished_at": books.now, "error": None}
+    still_plain = f"worker = {worker} AND linked = 0"
+    if await bulk.update(books.tx, "asyncq_jobs", changes | SUCCEEDED, still_plain) == len(ids):
+        return ids
+    rows = await books.load(ids)
+    return [row.id for row in rows if row.finished_at == books.now and not row.linked]
 
 
 async def finish(books: Books, worker: int, outcomes: list[Outcome]) -> None:

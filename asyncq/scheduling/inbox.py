@@ -11,10 +11,11 @@ from pydantic_core import from_json, to_json
 
 from asyncq.drafts import Options, Policy, Submission
 from asyncq.errors import AsyncqError
+from asyncq.scheduling import moves
 from asyncq.scheduling.admit import Admission, admit
 from asyncq.scheduling.books import Books
 from asyncq.store import bulk
-from asyncq.store.interface import Transaction
+from asyncq.store.interface import Reader, Transaction
 
 HAS_MAIL = "SELECT 1 FROM asyncq_inbox LIMIT 1"
 
@@ -32,6 +33,17 @@ async def enqueue(
 
 def pack(submission: Submission, ids: Sequence[int]) -> str:
     return to_json([list(ids), *submission]).decode()
+
+
+async def unsettled(reader: Reader) -> tuple[bool, bool]:
+    """What the job rows lack: whether there are jobs in the inbox, and moves in the log."""
+    [row] = await reader.fetch(f"SELECT ({HAS_MAIL}), last_move - folded FROM asyncq_meta")
+    return bool(row[0]), bool(row[1])
+
+
+async def settle(tx: Transaction) -> None:
+    await moves.fold(tx)
+    await admit_inbox(tx)
 
 
 async def admit_inbox(tx: Transaction) -> None:

@@ -40,6 +40,8 @@ async def enter(books: Books, rows: list[Row], newest: bool) -> None:
         lane, head = existing.get(name, (0, 2**63))
         first = min([job.id for job in jobs])
         if first < head or not newest:
+            if lane:
+                await books.fold()  # workers will go back over jobs that the log has as claimed
             tx.meta.last_lane += 1
             lane = lane or tx.meta.last_lane
             changed.append((name, lane, tx.meta.last_lane, min(head, first), *traits))

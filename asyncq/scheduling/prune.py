@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic_core import to_json
 
-from asyncq.scheduling import control, journal
+from asyncq.scheduling import control, journal, moves
 from asyncq.store.interface import Reader, Transaction
 from asyncq.store.store import Store
 from asyncq.times import HOUR, MINUTE
@@ -39,6 +39,7 @@ async def _has_old_pages(reader: Reader, keep: int, position: int) -> bool:
 
 async def _prune_pages(tx: Transaction, keep: int, position: int) -> Progress:
     cutoff = tx.now - keep
+    await moves.fold(tx)
     pages, more = await _old_pages(tx, position, cutoff)
     ids = [job for page in pages for entry in page.entries for job in entry[1] if job]
     sql = "SELECT id, finished_at FROM asyncq_jobs WHERE id = ANY($1) AND finished_at <= $2"

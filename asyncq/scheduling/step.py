@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
 from asyncq.schedules import Schedule
-from asyncq.scheduling import finish, ticks, workers
-from asyncq.scheduling.board import ARGUMENTS, ID, STARTED_AT, SUSPECTS, Ability, Board, Claim
+from asyncq.scheduling import moves, ticks, workers
+from asyncq.scheduling.board import SUSPECTS, Ability, Board, Claim
 from asyncq.scheduling.books import Books
+from asyncq.scheduling.exchange import Report, Standing, hand_in, take
 from asyncq.scheduling.inbox import HAS_MAIL
 from asyncq.scheduling.rota import Lane
 from asyncq.scheduling.transitions import place
@@ -19,39 +18,10 @@ from asyncq.store.interface import Transaction
 from asyncq.times import NEVER
 
 _DUE_AT_ONCE = 1_000
-_CLAIM = (
-    "UPDATE asyncq_jobs SET worker = $1, started_at = $2, attempts = attempts + 1 "
-    "WHERE id = ANY($3)"
-)
 _PUBLISH = (
     "UPDATE asyncq_workers SET running = $2, holds = $3, wants = $4, stopping = $5, seen_at = $6 "
     "WHERE id = $1"
 )
-
-
-class Standing(NamedTuple):
-    """Where a worker stands with the store, as of its last committed step."""
-
-    worker: int = 0  # 0 until it has joined
-    notices: int = -1
-    paused: frozenset[str] = frozenset()
-    running: Mapping[int, Lane] = {}
-    holds: Mapping[str, int] = {}
-    wants: Mapping[str, tuple[str, int]] = {}
-    now: int = 0
-
-
-@dataclass(slots=True)
-class Report:
-    """What a worker has to tell."""
-
-    results: dict[int, str | None] = field(default_factory=dict)  # of plain successes
-    outcomes: list[finish.Outcome] = field(default_factory=list)
-    progress: dict[int, tuple[float, str | None]] = field(default_factory=dict)
-    free: int = 0
-    heartbeat: bool = False
-    stopping: bool = False
-    until_empty: bool = False
 
 
 class Orders(NamedTuple):
@@ -100,7 +70,7 @@ class Seat:
 
         books = Books(tx)
         books.sender = self.token
-        running = await _hand_in(books, worker, standing.running, report)
+        running = await hand_in(books, worker, standing, report)
         if tx.meta.next_due <= tx.now:
             await _promote_due(books)
         wake_at = NEVER
@@ -108,18 +78,31 @@ class Seat:
             if self._next_tick <= tx.now:
                 self._next_tick = await ticks.fire(books, self._schedules)
             wake_at = self._next_tick
-        claims, opens = await self._claim(books, worker, report.free, running)
+        if tx.meta.last_move - tx.meta.folded >= moves.FOLD_AFTER:
+            await books.fold()
+        claims, opens = await self._choose(books, worker, report.free, running)
+        streak = 0 if report.outcomes or report.progress else standing.streak + len(report.results)
+        log_from = report.free if streak >= moves.STREAK else 0
+        logged = await take(books, worker, claims, running, log_from)
+        if tx.meta.folded == standing.folded:
+            logged |= standing.logged & running.keys()
 
         holds: Mapping[str, int] = _holds(running) if self._has_limits else {}
         wants = self.board.gates.wants() if len(running) < self._slots and report.free else {}
-        after = Standing(worker, tx.meta.notices, paused, running, holds, wants, tx.now)
+        after = Standing(
+            *(worker, tx.meta.notices, paused, running, holds, wants, tx.now),
+            *(streak, logged, tx.meta.folded),
+        )
         await self._publish(tx, standing, after, report, changed=bool(claims))
+        up_to_date = self.board.seen_move == tx.meta.last_move
         await books.close()
+        if up_to_date:
+            self.board.seen_move = tx.meta.last_move
         empty = report.until_empty and not running and await self._is_empty(tx, paused)
         self._expected = after
         return Orders(after, claims, cancel, min(wake_at, opens, tx.meta.next_due), empty)
 
-    async def _claim(
+    async def _choose(
         self, books: Books, worker: int, free: int, running: dict[int, Lane]
     ) -> tuple[list[Claim], int]:
         tx = books.tx
@@ -130,27 +113,7 @@ class Seat:
             others, rivals = await workers.read_others(tx, worker, self.tasks)
             held.update(others)
         gates.begin(tx.now, held, rivals)
-        claims, opens = await self.board.claim(books, free, running)
-        ids, large = [], []
-        counts = books.counts
-        for lane, jobs in claims:
-            for job in jobs:
-                ids.append(job[ID])
-                running[job[ID]] = lane
-                if job[STARTED_AT] is not None:
-                    counts[lane.task, "again"] -= 1
-                if job[ARGUMENTS] is None:
-                    large.append(job[ID])
-            counts[lane.task, "ready"] -= len(jobs)
-            counts[lane.task, "running"] += len(jobs)
-        if large:
-            sql = "SELECT id, args FROM asyncq_payloads WHERE id = ANY($1)"
-            args = dict(await tx.fetch(sql, large))
-            for _, jobs in claims:
-                jobs[:] = [(j[ID], j[ARGUMENTS] or args[j[ID]], *j[2:]) for j in jobs]
-        if ids:
-            await tx.write(_CLAIM, worker, tx.now, ids)
-        return claims, opens
+        return await self.board.claim(books, free, running)
 
     async def _publish(
         self, tx: Transaction, before: Standing, after: Standing, report: Report, changed: bool
@@ -182,31 +145,6 @@ class Seat:
             [task for task in self.tasks if task not in paused],
             tx.now,
         )
-
-
-async def _hand_in(
-    books: Books, worker: int, before: Mapping[int, Lane], report: Report
-) -> dict[int, Lane]:
-    """Record what the worker reports, and give the jobs that it still runs."""
-    outcomes = report.outcomes
-    if outcomes:
-        await finish.prepare_follow_ups(books, outcomes)
-    if report.progress:
-        await finish.note_progress(books, worker, report.progress)
-    if results := report.results:
-        plain = await finish.finish_plain(books, worker, results)
-        tasks = Counter(map(attrgetter("task"), map(before.__getitem__, plain)))
-        for task, count in tasks.items():
-            books.counts[task, "running"] -= count
-            books.counts[task, "succeeded"] += count
-        if linked := len(plain) < len(results) and results.keys() - plain:
-            outcomes = outcomes + [
-                finish.Outcome(j, "succeeded", result=results[j]) for j in sorted(linked)
-            ]
-    if outcomes:
-        await finish.finish(books, worker, outcomes)
-    over = {outcome.job for outcome in outcomes}
-    return {job: lane for job, lane in before.items() if job not in results and job not in over}
 
 
 async def _promote_due(books: Books) -> None:

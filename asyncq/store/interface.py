@@ -25,6 +25,8 @@ class Meta:
     last_lane: int  # rises when a lane opens, or an older job returns to one
     last_event: int
     next_due: int  # no scheduled job is due before this
+    last_move: int  # the end of the write-behind log
+    folded: int  # how much of that log is in the job rows
     notices: int  # rises when workers must look again at pauses, cancels and their own row
 
 

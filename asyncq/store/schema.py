@@ -31,9 +31,10 @@ _FORMAT_1 = (
     f"""
 CREATE TABLE asyncq_meta (
     format BIGINT NOT NULL, last_job BIGINT NOT NULL, last_lane BIGINT NOT NULL,
-    last_event BIGINT NOT NULL, next_due BIGINT NOT NULL, notices BIGINT NOT NULL
+    last_event BIGINT NOT NULL, next_due BIGINT NOT NULL, last_move BIGINT NOT NULL,
+    folded BIGINT NOT NULL, notices BIGINT NOT NULL
 );
-INSERT INTO asyncq_meta VALUES (0, 0, 0, 0, {NEVER}, 0);
+INSERT INTO asyncq_meta VALUES (0, 0, 0, 0, {NEVER}, 0, 0, 0);
 """
     + """
 -- A running job is stored as 'ready' with a worker, so that a claim changes no indexed column.
@@ -99,6 +100,9 @@ CREATE TABLE asyncq_workers (
 CREATE TABLE asyncq_counts (
     task {text}, name {text}, n BIGINT NOT NULL, PRIMARY KEY (task, name)
 ) {keyed};
+CREATE TABLE asyncq_moves (
+    id {id}, worker BIGINT NOT NULL, at BIGINT NOT NULL, heads TEXT NOT NULL, jobs TEXT NOT NULL
+);
 CREATE TABLE asyncq_journal (id {id}, at BIGINT NOT NULL, entries TEXT NOT NULL);
 CREATE TABLE asyncq_activity (
     at BIGINT, task {text}, name {text}, n BIGINT NOT NULL, PRIMARY KEY (at, task, name)
@@ -122,7 +126,7 @@ TABLES = tuple(
     f"asyncq_{name}"
     for name in (
         *("jobs", "payloads", "edges", "failures", "sessions", "ended_sessions", "lanes", "rates"),
-        *("tasks", "schedules", "counts", "journal", "activity", "inbox", "receipts"),
+        *("tasks", "schedules", "counts", "moves", "journal", "activity", "inbox", "receipts"),
     )
 )
 

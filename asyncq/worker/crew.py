@@ -10,9 +10,9 @@ from typing import Any
 from asyncq import tracing
 from asyncq.registry import Registry
 from asyncq.scheduling.board import ID, RUN_AT, Claim
+from asyncq.scheduling.exchange import Report
 from asyncq.scheduling.finish import Outcome
 from asyncq.scheduling.meter import Meter
-from asyncq.scheduling.step import Report
 from asyncq.store.location import Location
 from asyncq.worker.attempt import Attempt
 from asyncq.worker.processes import Processes

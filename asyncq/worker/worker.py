@@ -13,8 +13,9 @@ import anyio
 from asyncq.checks import check_integer
 from asyncq.errors import StoreError, StoreUnavailable, UsageError
 from asyncq.registry import Registry
+from asyncq.scheduling.exchange import Standing
 from asyncq.scheduling.meter import PERIOD, Meter
-from asyncq.scheduling.step import Orders, Seat, Standing
+from asyncq.scheduling.step import Orders, Seat
 from asyncq.store.interface import Transaction
 from asyncq.store.store import Store
 from asyncq.tasks import Task
