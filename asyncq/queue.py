@@ -283,6 +283,20 @@ class Queue:
         """Wait for a permit of a named rate, and spend it, outside any job."""
         await self.permits.acquire(self.store, self.registry.named_limit(rate, "acquire()"), key)
 
+    # Safeguarding
+
+    async def backup(self, path: str | os.PathLike[str]) -> None:
+        """Write an SQLite store, as it stands at one moment, to a new file. Workers may run."""
+        from asyncq.store.sqlite.backup import back_up
+
+        await back_up(self.store, path)
+
+    async def copy_to(self, other: Queue) -> int:
+        """Copy this stopped queue into the other's empty store, and tell how many jobs it has."""
+        from asyncq.copying import copy
+
+        return await copy(self.store, other.store)
+
     # Running
 
     def worker(

@@ -4,8 +4,25 @@ from typing import Any
 
 import click
 
+from asyncq.cli import changing, inspecting, stores
 from asyncq.cli.common import given_url, plain_endings, url_option
+from asyncq.cli.enqueue import enqueue
 from asyncq.cli.worker import worker
+
+_COMMANDS = [
+    worker,
+    enqueue,
+    inspecting.jobs,
+    inspecting.show,
+    changing.retry,
+    changing.cancel,
+    changing.delete,
+    changing.pause,
+    changing.resume,
+    changing.prune,
+    stores.backup,
+    stores.copy,
+]
 
 
 class _Group(click.Group):
@@ -18,7 +35,7 @@ class _Group(click.Group):
             return super().invoke(ctx)
 
 
-@click.group(cls=_Group, commands=[worker])
+@click.group(cls=_Group, commands=_COMMANDS)
 @url_option
 @click.version_option(package_name="asyncq")
 @click.pass_context

@@ -85,7 +85,7 @@ def printable(text: object, *, lines: bool = False) -> str:
 
 
 def counted(count: int, noun: str = "job") -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -1,0 +1,127 @@
+"""`asyncq retry`, `cancel`, `delete`, `pause`, `resume` and `prune`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from asyncq.cli.common import counted, printable, run, url_option
+from asyncq.cli.options import duration, filter_options, given, job_id
+
+if TYPE_CHECKING:
+    from asyncq import JobState, Queue
+
+
+class _Change(NamedTuple):
+    verb: str  # the method of Queue and of Job
+    done: str
+    takes: str
+    obstacle: str  # what stops the change when the job's state allows it
+
+    def allows(self, state: JobState) -> bool:
+        if self.verb == "cancel":
+            return not state.finished
+        return state.finished and (self.verb == "delete" or state != "succeeded")
+
+
+def _command(change: _Change) -> click.Command:
+    @click.command(change.verb, help=f"{change.verb.title()} {change.takes}, by id or by filter.")
+    @click.argument("ids", metavar="[ID]...", type=job_id, nargs=-1)
+    @filter_options
+    @click.option("--yes", "-y", is_flag=True, help="Do not ask before a change by filter.")
+    @url_option
+    def command(ids: tuple[int, ...], yes: bool, **options: Any) -> None:
+        filters = given(options)
+        if bool(ids) == bool(filters):
+            raise click.UsageError(
+                f"Give {change.verb} either job ids or a filter, such as --task or --state."
+            )
+        if filters:
+            _by_filter(change, filters, yes)
+        elif refusals := run(lambda queue: _by_id(queue, change, ids)):
+            raise click.ClickException(f"Cannot {change.verb} {'; '.join(refusals)}.")
+
+    return command
+
+
+retry = _command(
+    _Change("retry", "Retried", "jobs that ended without success", "retry its parents first")
+)
+cancel = _command(_Change("cancel", "Cancelled", "unfinished jobs", "it is ending already"))
+delete = _command(_Change("delete", "Deleted", "finished jobs", "another job still needs it"))
+
+
+async def _by_id(queue: Queue, change: _Change, ids: tuple[int, ...]) -> list[str]:
+    """Change what can be changed, and say why the rest cannot. An unknown id changes nothing."""
+    retrying = change.verb == "retry"
+    jobs = [queue.job(number) for number in sorted(set(ids), reverse=not retrying)]
+    states = [(await job.info()).state for job in jobs]
+    refusals = []
+    for job, state in zip(jobs, states, strict=True):
+        if not change.allows(state):
+            refusals.append(f"job {job.id}: it is {state}, and {change.verb} takes {change.takes}")
+        # A child may have come back with its parent.
+        elif await getattr(job, change.verb)() or (retrying and (await job.info()).state != state):
+            click.echo(f"{change.done} job {job.id}.")
+        else:
+            refusals.append(f"job {job.id}: {change.obstacle}")
+    return refusals
+
+
+def _by_filter(change: _Change, filters: dict[str, Any], yes: bool) -> None:
+    matching = run(lambda queue: _count(queue, change, filters))
+    if matching and not yes:
+        click.confirm(f"{change.verb.title()} {counted(matching)}?", abort=True)
+    changed = run(lambda queue: getattr(queue, change.verb)(**filters)) if matching else 0
+    click.echo(f"{change.done} {counted(changed)}.")
+    if changed < matching:
+        click.echo(f"Left {counted(matching - changed)}; `asyncq {change.verb} ID` says why.")
+
+
+async def _count(queue: Queue, change: _Change, filters: dict[str, Any]) -> int:
+    from asyncq import JobState
+
+    ruled_out = {state.value for state in JobState if not change.allows(state)}
+    states = [state for state in filters.get("state", JobState) if state not in ruled_out]
+    narrowed: dict[str, Any] = filters | {"state": states}
+    return await queue.count(**narrowed)
+
+
+@click.command()
+@click.argument("task")
+@url_option
+def pause(task: str) -> None:
+    """Start no more jobs of a task, on any worker. Running ones go on."""
+    run(lambda queue: _switch(queue, task, paused=True))
+
+
+@click.command()
+@click.argument("task")
+@url_option
+def resume(task: str) -> None:
+    """Let the jobs of a paused task start again."""
+    run(lambda queue: _switch(queue, task, paused=False))
+
+
+async def _switch(queue: Queue, task: str, paused: bool) -> None:
+    await (queue.pause if paused else queue.resume)(task)
+    done = f"{'Paused' if paused else 'Resumed'} {printable(task)}"
+    if await queue.count(task=task):
+        click.echo(f"{done}, with {counted(await queue.count(task=task, unfinished=True))} to do.")
+    else:  # a task may be paused before its first job, so this is no error
+        click.echo(f"{done}. The store has no job of that task; check its spelling.")
+
+
+@click.command()
+@click.option(
+    "--keep",
+    type=duration,
+    default="7d",
+    show_default=True,
+    help="Spare jobs that ended within this time, such as 0, 15m, 12h or 30d.",
+)
+@url_option
+def prune(keep: float) -> None:
+    """Remove old succeeded and cancelled jobs now, as workers do by themselves."""
+    click.echo(f"Pruned {counted(run(lambda queue: queue.prune(keep)))}.")

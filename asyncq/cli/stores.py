@@ -1,0 +1,41 @@
+"""`asyncq backup` and `asyncq copy`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from asyncq.cli.common import check_store, counted, existing_queue, printable, run, url_option
+
+if TYPE_CHECKING:
+    from asyncq import Queue
+
+
+@click.command()
+@click.argument("file", type=click.Path())
+@url_option
+def backup(file: str) -> None:
+    """Write an SQLite store to a new file. Workers may keep running."""
+    queue = existing_queue()
+    run(lambda queue: queue.backup(file), queue)
+    click.echo(printable(f"Backed up {queue.store.name} to {file}."))
+
+
+@click.command()
+@click.argument("from_url")
+@click.argument("to_url")
+def copy(from_url: str, to_url: str) -> None:
+    """Copy a stopped queue into an empty store of either kind."""
+    from asyncq import Queue
+
+    source, target = existing_queue(from_url), Queue(to_url)
+    copied = counted(run(lambda source: _copy(source, target), source))
+    click.echo(printable(f"Copied {copied} from {source.store.name} to {target.store.name}."))
+
+
+async def _copy(source: Queue, target: Queue) -> int:
+    async with target:
+        if not target.store.location.is_file:  # a file is made only once the source is found fit
+            await check_store(target)
+        return await source.copy_to(target)
