@@ -89,7 +89,7 @@ def submit(
     drafts: list[Draft] = []
     needs_session = None
     try:
-        if not isinstance(calls, tuple | list | Iterable):
+        if not hasattr(calls, "__iter__"):
             if isinstance(calls, Call):
                 calls.used = True
             raise UsageError(

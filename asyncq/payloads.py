@@ -4,18 +4,21 @@ import inspect
 import json
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NotRequired, Protocol, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, NotRequired, Protocol, Union, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import from_json
 from typing_extensions import TypedDict
 
-from asyncq.checks import MAX_DEPTH, MAX_PAYLOAD_BYTES, digest
+from asyncq.checks import MAX_DEPTH, MAX_PAYLOAD_BYTES
 from asyncq.errors import InvalidArguments, InvalidResult, describe
 from asyncq.keys import canonical
 
 _CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="strings")
 _Kind = inspect.Parameter
+_SCALARS = frozenset((int, str, bool, NoneType))
+_LONGEST_INTEGER = 4_000  # digits; the JSON parser refuses much longer ones
 
 
 class Handle(Protocol):
@@ -36,7 +39,8 @@ class Codec:
     and are read back from that dict, or from the queue that the reader passes.
     """
 
-    def __init__(self, annotation: Any) -> None:
+    def __init__(self, annotation: Any, json_native: bool = False) -> None:
+        self._json_native = json_native
         # pydantic takes `config=` only for a type that cannot have a config of its own.
         adapter: TypeAdapter[Any] = TypeAdapter(tuple[annotation], config=_CONFIG)
         self._from_python = adapter.validator.validate_python
@@ -56,6 +60,8 @@ class Codec:
             raise Refused(_explain_unstorable(error)) from None
         if len(data) > 2 * MAX_DEPTH:
             _check_size(data, own_levels + 1)
+        if self._json_native and len(data) < _LONGEST_INTEGER:
+            return boxed[0], data[1:-1].decode()
         try:
             copy = self._from_json(data, by_alias=False, by_name=True, context=handles)
         except ValidationError as error:
@@ -69,6 +75,16 @@ class Codec:
             return self._from_json(f"[{text}]", by_alias=False, by_name=True, context=queue)[0]
         except ValidationError as error:
             raise Refused(_explain(error)) from None
+
+
+def _is_json_native(hint: Any) -> bool:
+    """Whether JSON has this very type, so that a round trip to check a value would be wasted."""
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin is dict:
+        return bool(parts) and parts[0] is str and _is_json_native(parts[1])
+    if origin in (list, UnionType, Union):
+        return bool(parts) and all(map(_is_json_native, parts))
+    return any(hint is scalar for scalar in _SCALARS)
 
 
 def _check_size(data: bytes, own_levels: int) -> None:
@@ -128,7 +144,7 @@ class Signature:
     def encode(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], handles: dict[int, Any]
     ) -> tuple[dict[str, Any], str]:
-        given = dict(zip(self._positional, args, strict=False), **kwargs) if args else kwargs
+        given = dict(zip(self._positional, args), **kwargs) if args else kwargs  # noqa: B905
         try:
             # Signature.bind is slow, so it is left for unusual signatures and for mistakes.
             if not self._by_name or len(given) != len(args) + len(kwargs):
@@ -162,11 +178,14 @@ class Signature:
 
     def fingerprint(self, values: dict[str, Any], text: str) -> str:
         """The same for all spellings of the same arguments."""
-        data = from_json(text)
+        values = values.copy()
         for name, default in self.defaults.items():
             if name in values and type(values[name]) is type(default) and values[name] == default:
-                del data[name]
-        return digest(canonical(data, {name: values[name] for name in data}))
+                del values[name]
+        if _SCALARS.issuperset(map(type, values.values())):
+            return repr(sorted(values.items()))
+        data = from_json(text)
+        return canonical({name: data[name] for name in values}, values)
 
     def encode_result(self, value: Any) -> str | None:
         if value is None:
@@ -212,7 +231,8 @@ class Signature:
             elif name in self.defaults:
                 hint = NotRequired[hint]
             fields[name] = hint
-        return _codec(TypedDict("Arguments", fields, closed=True))  # type: ignore[operator]
+        native = all(_is_json_native(self._hints.get(name)) for name in self.names)
+        return _codec(TypedDict("Arguments", fields, closed=True), native)  # type: ignore[operator]
 
     @cached_property
     def _result(self) -> Codec:
@@ -220,12 +240,12 @@ class Signature:
         # A plain function that returns an awaitable yields what that awaitable does.
         if getattr(hint, "__name__", None) in ("Awaitable", "Coroutine", "Call"):
             hint = getattr(hint, "__args__", (Any,))[-1]
-        return _codec(hint)
+        return _codec(hint, _is_json_native(hint))
 
 
-def _codec(annotation: Any) -> Codec:
+def _codec(annotation: Any, json_native: bool) -> Codec:
     try:
-        return Codec(annotation)
+        return Codec(annotation, json_native)
     except PydanticUserError as error:
         cause = error.message.split(". ")[0]
         raise Refused(f"{cause}. Use JSON types, pydantic models or dataclasses") from None

@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 
+from asyncq.checks import digest
 from asyncq.drafts import Draft, Options, Policy, Ref, Submission
 from asyncq.errors import AsyncqError, JobNotFound, QueueFull
 from asyncq.info import QUEUED, RETRYABLE
@@ -28,10 +31,19 @@ async def admit(
     await admission.prepare(submissions)
     results: list[Sequence[int] | AsyncqError] = []
     start = 0
-    for submission in submissions:
-        stop = start + len(submission[0])
-        results.append(await admission.add(submission, ids[start:stop]))
-        start = stop
+    for options, run in groupby(submissions, itemgetter(1)):
+        if admission.plain and not options.batch:
+            # Single enqueues that cannot merge or be refused are cheaper as one submission.
+            drafts = [submission[0][0] for submission in run]
+            its_ids = ids[start : start + len(drafts)]
+            await admission.add(Submission(drafts, options), its_ids)
+            results += zip(its_ids)
+            start += len(drafts)
+            continue
+        for submission in run:
+            stop = start + len(submission[0])
+            results.append(await admission.add(submission, ids[start:stop]))
+            start = stop
     await admission.store()
     return results
 
@@ -42,7 +54,7 @@ class Admission:
         self._books = books
         self._may_refuse = may_refuse
         self._newest = newest
-        self._plain = False
+        self.plain = False
         self._room: dict[str, int] = {}  # by task, for those with max_waiting
         self._twins: dict[twins.Identity, Row | None] = {}
         self._alike: dict[tuple[Policy, str | None, Options, int], Row] = {}
@@ -59,8 +71,8 @@ class Admission:
             if draft[3] or draft[4] or draft[0].max_waiting
         ]
         refs = {ref for _, options in submissions for ref in options.after}
-        self._plain = not (special or refs)
-        if self._plain:
+        self.plain = not (special or refs)
+        if self.plain:
             return
         refs.update(ref for draft, _ in special for ref in draft[4])
         jobs = await resolve(self._books.tx, refs)
@@ -74,20 +86,21 @@ class Admission:
 
     async def add(self, submission: Submission, ids: Sequence[int]) -> Sequence[int] | AsyncqError:
         drafts, options = submission
-        if self._may_refuse and not self._plain and (refusal := await self._refusal(submission)):
+        if self._may_refuse and not self.plain and (refusal := await self._refusal(submission)):
             return refusal
         stream = ids[0] if options.batch else 0
-        separate = options.after or options.chain or options.session or not self._newest
+        separate = options.after or options.chain or not self._newest
+        session = (digest(options.session), options.session) if options.session else None
         given = list(ids)
         previous = None
         for start in range(0, len(drafts), _PAGE):
             page = drafts[start : start + _PAGE]
-            if not self._plain and not options.chain:
+            if not self.plain and not options.chain:
                 await self._find_twins((draft, options) for draft in page)
             alike = last_policy = last_keys = None
             for n, draft in enumerate(page, start):
                 policy, args, keys, twin, parents = draft
-                if separate or twin or parents:
+                if separate or twin or parents or policy.as_user:
                     row = await self._add_one(ids[n], draft, options, stream, previous)
                     given[n] = row.id
                     if options.chain:
@@ -100,6 +113,8 @@ class Admission:
                     last_policy, last_keys = policy, keys
                 alike[0].append(ids[n])
                 alike[1].append(args)
+                if session:
+                    self._books.sessions.append((ids[n], *session))
             self._held += len(page)
             if self._held >= _PAGE:
                 await self.store()
@@ -124,6 +139,8 @@ class Admission:
         if row is None:
             row = self._alike[traits] = self._new_row(job_id, draft, options, stream)
             row.alike = ([], [])
+            if options.session:
+                row.session = options.session
             self._books.add(row)
         assert row.alike
         return row.alike
@@ -136,8 +153,10 @@ class Admission:
             row.run_at = max(row.run_at, row.not_before)
         if options.priority is not None:
             row.priority = options.priority
-        if stream or draft[2] or options.group or options.trace:
-            row.stream, row.keys = stream, draft[2]
+        if stream:
+            row.stream = stream
+        if draft[2] or options.group or options.trace:
+            row.keys = draft[2]
             row.grp, row.trace = options.group, options.trace
         return row
 

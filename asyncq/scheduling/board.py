@@ -28,10 +28,10 @@ _NEW_LANES = f"""
 """
 
 # The fields of a claimed job. It stays a bare row, because one is handled for each start.
-ID, ARGUMENTS, RUN_AT, LANE, STARTED_AT, ATTEMPTS, FAILURES, LINKED, SESSION, TRACE = range(10)
-# A lane is read for the first four. A job for which the rest matter shows no arguments there.
+ID, ARGUMENTS, RUN_AT, LANE, SESSION, STARTED_AT, ATTEMPTS, FAILURES, LINKED, TRACE = range(10)
+# A lane is read for the first five. A job for which the rest matter shows no arguments there.
 _PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL"
-_JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane"
+_JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session"
 _HEAD = (
     "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0 LIMIT $3"
 )

@@ -4,7 +4,7 @@ from asyncq.checks import digest
 from asyncq.info import FINISHED, QUEUED, RETRYABLE
 from asyncq.scheduling import moves
 from asyncq.scheduling.books import Books
-from asyncq.scheduling.inbox import admit_inbox
+from asyncq.scheduling.inbox import settle
 from asyncq.scheduling.selection import Selection, find_ids
 from asyncq.scheduling.transitions import descendants, end, place
 from asyncq.scheduling.workers import give_notice
@@ -100,7 +100,7 @@ async def set_paused(tx: Transaction, task: str, paused: bool) -> None:
 
 async def end_session(tx: Transaction, session: str) -> int:
     """Expire the session's queued `as_user` jobs. `place` expires any that would join them."""
-    await admit_inbox(tx)
+    await settle(tx)
     ended = {"digest": digest(session), "at": tx.now}
     await bulk.insert(tx, "asyncq_ended_sessions", ended, "DO NOTHING")
     books = Books(tx)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
+from asyncq.checks import digest
 from asyncq.scheduling import finish
 from asyncq.scheduling.board import ARGUMENTS, ID, STARTED_AT, Claim
 from asyncq.scheduling.books import Books
@@ -18,10 +19,10 @@ _CLAIM = (
     "WHERE id = ANY($3)"
 )
 _IN_FULL = f"""
-    SELECT id, {ARGS}, run_at, lane, started_at, attempts, failures, linked, session, trace
+    SELECT id, {ARGS}, run_at, lane, session, started_at, attempts, failures, linked, trace
     FROM asyncq_jobs WHERE id = ANY($1)
 """
-_REST_OF_PLAIN = (None, 0, 0, 0, None, None)
+_REST_OF_PLAIN = (None, 0, 0, 0, None)
 _MOST_LOGGED_RESULTS = 20_000  # characters in one step
 
 
@@ -45,6 +46,7 @@ class Report:
     """What a worker has to tell."""
 
     results: dict[int, str | None] = field(default_factory=dict)  # of plain successes
+    sessions: dict[int, str] = field(default_factory=dict)  # of those that have one
     outcomes: list[finish.Outcome] = field(default_factory=list)
     progress: dict[int, tuple[float, str | None]] = field(default_factory=dict)
     free: int = 0
@@ -62,8 +64,13 @@ async def hand_in(books: Books, worker: int, standing: Standing, report: Report)
         await finish.note_progress(books, worker, report.progress)
     if results:
         plain = await _succeed_plainly(books, worker, standing, results)
-        if plain:
-            books.entries.append(("succeeded", plain, None, None, ()))
+        by_session: dict[str | None, list[int]] = {} if report.sessions else {None: plain}
+        for job in plain if report.sessions else ():
+            by_session.setdefault(report.sessions.get(job), []).append(job)
+        for session, jobs in by_session.items() if plain else ():
+            books.entries.append(
+                ("succeeded", jobs, None, None, [digest(session)] if session else ())
+            )
         for task, count in Counter(map(attrgetter("task"), map(before.get, plain))).items():
             books.counts[task, "running"] -= count
             books.counts[task, "succeeded"] += count

@@ -8,7 +8,7 @@ from asyncq.limits import Limit
 from asyncq.scheduling import rates
 from asyncq.scheduling.admit import admit
 from asyncq.scheduling.books import Books
-from asyncq.scheduling.inbox import admit_inbox
+from asyncq.scheduling.inbox import admit_parents
 from asyncq.scheduling.lanes import MOST_CRASHES
 from asyncq.scheduling.moves import SUCCEEDED
 from asyncq.scheduling.rows import Row
@@ -85,10 +85,7 @@ async def finish(books: Books, worker: int, outcomes: list[Outcome]) -> None:
 
 
 async def prepare_follow_ups(books: Books, outcomes: list[Outcome]) -> None:
-    """Admit the inbox if a follow-up may depend on a job in it. No row may be loaded yet."""
-    submissions = [submission for outcome in outcomes for submission in outcome.follow_ups]
-    if any(options.after or drafts[0][4] for drafts, options in submissions):
-        await admit_inbox(books.tx)
+    await admit_parents(books.tx, (each for outcome in outcomes for each in outcome.follow_ups))
 
 
 def _decide(row: Row, outcome: Outcome, now: int) -> str | None:

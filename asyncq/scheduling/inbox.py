@@ -4,7 +4,7 @@ A caller's transaction may stay open for long, so it must lock nothing that othe
 adds a row to the inbox, and asyncq admits that by the ordinary rules once it has been committed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -23,12 +23,19 @@ HAS_MAIL = "SELECT 1 FROM asyncq_inbox LIMIT 1"
 async def enqueue(
     tx: Transaction, submissions: list[Submission]
 ) -> list[Sequence[int] | AsyncqError]:
-    if any(options.after or any(d[4] for d in drafts) for drafts, options in submissions):
-        await admit_inbox(tx)  # a parent may still be in there
+    await admit_parents(tx, submissions)
     books = Books(tx)
     results = await admit(books, submissions, may_refuse=True)
     await books.close()
     return results
+
+
+async def admit_parents(tx: Transaction, submissions: Iterable[Submission]) -> None:
+    """Admit the inbox if a parent could still be in it. Do so before any row is loaded."""
+    for drafts, options in submissions:
+        for draft in drafts:
+            if draft[4] or options.after:
+                return await admit_inbox(tx)
 
 
 def pack(submission: Submission, ids: Sequence[int]) -> str:

@@ -96,7 +96,6 @@ async def sessions_of(books: Books, rows: list[Row]) -> dict[int, dict[str, str]
 
 def join_session(books: Books, row: Row, session: str) -> None:
     row.session = row.session or session
-    row.linked = 1
     books.sessions.append((row.id, digest(session), session))
 
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 import logging
-import traceback
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -28,6 +27,7 @@ from asyncq.scheduling import board
 from asyncq.scheduling.finish import Kind, Outcome
 from asyncq.tasks import Task, default_backoff
 from asyncq.times import SECOND
+from asyncq.worker.tracebacks import format_error, log_error
 
 if TYPE_CHECKING:
     from asyncq.worker.crew import Crew
@@ -114,18 +114,23 @@ class Attempt(CurrentJob):
                     raise SessionExpired("it has no session")
                 if registry.restore_session:
                     await stack.enter_async_context(registry.restore_session(self.session))
-            result = await self._run_timed()
+            if self.definition.executor == "process":
+                self.arguments()  # a misfit should fail here, and for good
+                child = await stack.enter_async_context(self.crew.processes.lease(self.definition))
+                result = await self._run_timed(child.run(self))
+            else:
+                result = await self._run_timed(self._execute())
         return result
 
-    async def _run_timed(self) -> str | None:
+    async def _run_timed(self, work: Awaitable[str | None]) -> str | None:
         if self.definition.timeout is None:
-            return await self._execute()
+            return await work
         seconds = self.definition.timeout / SECOND
         limit = asyncio.timeout(seconds)
         cause = None
         try:
             async with limit:
-                result = await self._execute()
+                result = await work
         except TimeoutError as error:
             if not limit.expired():
                 raise
@@ -136,8 +141,6 @@ class Attempt(CurrentJob):
 
     async def _execute(self) -> str | None:
         task, values = self.definition, self.arguments()
-        if task.executor == "process":
-            return await self.crew.processes.run(self)
         if task.executor == "thread":
             value = await self.crew.threads.run(self, task.signature.apply, values)
         else:
@@ -171,16 +174,14 @@ class Attempt(CurrentJob):
 
     def _failure(self, kind: Kind, error: BaseException, wait: int = 0) -> Outcome:
         text = self._text(error)
-        raw = "".join(traceback.format_exception(error))
+        raw = format_error(error)
         trace = self.redact(raw, MAX_ERROR_BYTES)
         level = logging.WARNING if kind == "retry" else logging.ERROR
         if log.isEnabledFor(level):
             sequel = f"will be retried in {wait / SECOND:.3g} s" if kind == "retry" else "has ended"
             head = f"Job {self.id} ({self.task}) failed on attempt {self.attempt} and {sequel}."
-            if self.session or trace != raw:  # the exception itself is not fit for a log
-                log.log(level, "%s\n%s", head, trace.rstrip())
-            else:
-                log.log(level, "%s", head, exc_info=error)
+            fit_to_show = not self.session and trace == raw
+            log_error(log, level, head, error if fit_to_show else None, trace)
         return Outcome(self.id, kind, self.attempt, error=text, traceback=trace, wait=wait)
 
     def _text(self, error: BaseException) -> str:

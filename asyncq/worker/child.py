@@ -14,6 +14,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Awaitable, Callable
+from contextvars import Context
 from multiprocessing import spawn
 from typing import Any
 
@@ -66,23 +67,31 @@ def main() -> None:
     incoming = connection.makefile("rb")
     while size := int.from_bytes(incoming.read(HEADER)):
         request = pickle.loads(incoming.read(size))
-        logging.root.setLevel(request["log_level"])
-        job = _Job(request["job"], send)
-        running_job.set(job)
         try:
-            send("returned", _run(request, job), job.follow_ups)
+            answer = Context().run(_run, request, send) if "job" in request else _prepare(request)
+            send("returned", *answer)
         except BaseException as error:
             send("raised", _pickled(error), describe(error), traceback.format_exc())
-        job.follow_ups = None
 
 
-def _run(request: dict[str, Any], job: _Job) -> str | None:
+def _prepare(request: dict[str, Any]) -> tuple[()]:
+    logging.root.setLevel(request["log_level"])
     spawn.prepare(request["main"])
-    signature = _task(*request["function"], job.task).signature
-    value = signature.apply(signature.decode(request["args"], _queue(request["store"])))
-    if inspect.isawaitable(value):
-        value = asyncio.run(_finish(value))
-    return signature.encode_result(value)
+    _task(*request["task"])
+    return ()
+
+
+def _run(request: dict[str, Any], send: Send) -> tuple[str | None, list[Any] | None]:
+    job = _Job(request["job"], send)
+    running_job.set(job)
+    signature = _task(*request["task"]).signature
+    try:
+        value = signature.apply(signature.decode(request["args"], _queue(request["store"])))
+        if inspect.isawaitable(value):
+            value = asyncio.run(_finish(value))
+        return signature.encode_result(value), job.follow_ups
+    finally:
+        job.follow_ups = None
 
 
 async def _finish(awaitable: Awaitable[Any]) -> Any:

@@ -15,7 +15,7 @@ from asyncq.scheduling.finish import Outcome
 from asyncq.scheduling.meter import Meter
 from asyncq.store.location import Location
 from asyncq.worker.attempt import Attempt
-from asyncq.worker.processes import Processes
+from asyncq.worker.process_pool import ProcessPool
 from asyncq.worker.threads import Threads
 
 log = logging.getLogger("asyncq")
@@ -35,7 +35,7 @@ class Crew:
         self.report = Report()
         self.meter = Meter()
         self.threads = Threads()
-        self.processes = Processes(location)
+        self.processes = ProcessPool(location)
         self._wake = wake
         self._loop = asyncio.get_running_loop()
         self._owner = asyncio.current_task()
@@ -73,6 +73,8 @@ class Crew:
                 self.meter.errors[attempt.task] += 1
         else:
             report.results[job] = outcome
+            if attempt.session:
+                report.sessions[job] = attempt.session
         if attempt.began:
             self.meter.runs[attempt.task].append(perf_counter() - attempt.began)
         if not attempt.in_thread:
@@ -87,6 +89,7 @@ class Crew:
     def give_back(self, report: Report) -> None:
         """Keep a report that may not have been stored."""
         self.report.results |= report.results
+        self.report.sessions |= report.sessions
         self.report.outcomes += report.outcomes
         self.report.progress = report.progress | self.report.progress
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from asyncq.errors import ProcessDied
 from asyncq.scheduling.board import ARGUMENTS
 from asyncq.store.location import Location
+from asyncq.tasks import Task
 from asyncq.worker.lifeline import Child, describe_exit
 
 if TYPE_CHECKING:
@@ -31,76 +32,68 @@ def frame(message: object) -> bytes:
     return len(data).to_bytes(HEADER) + data
 
 
-class Processes:
-    """Children are started as they are needed, and reused until one has to be killed."""
+class Executor:
+    """One child process."""
 
     def __init__(self, location: Location) -> None:
+        self.prepared: set[Task[Any, Any]] = set()
         self._location = location
-        self._idle: list[_Executor] = []
-
-    async def run(self, attempt: Attempt) -> str | None:
-        while self._idle and self._idle[-1].child.process.poll() is not None:
-            self._idle.pop().close()
-        executor = self._idle.pop() if self._idle else _Executor()
-        try:
-            result, error = await executor.run(attempt, self._location)
-        except BaseException:
-            executor.close()
-            raise
-        self._idle.append(executor)
-        if error:
-            raise error
-        return result
-
-    def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
-
-
-class _Executor:
-    def __init__(self) -> None:
+        self._at_rest = True
         self._socket, theirs = socket.socketpair()
         start = f"import sys; sys.path[:] = {list(map(str, sys.path))!r}; "
         start += "from asyncq.worker.child import main; main()"
         with theirs:
-            self.child = Child(["-u", "-c", start, str(theirs.fileno())], [theirs.fileno()])
+            self._child = Child(["-u", "-c", start, str(theirs.fileno())], [theirs.fileno()])
         self._socket.setblocking(False)
 
-    async def run(
-        self, attempt: Attempt, location: Location
-    ) -> tuple[str | None, BaseException | None]:
-        fn = attempt.definition.fn
-        request = {
-            "function": (fn.__module__, fn.__qualname__),
-            "main": _main_module() if fn.__module__ == "__main__" else {},
-            "job": (attempt.id, attempt.task, attempt.attempt, attempt.group, attempt.session),
-            "args": attempt.job[ARGUMENTS],
-            "store": location.address,
-            "log_level": _lowest_log_level(),
-        }
+    @property
+    def is_usable(self) -> bool:
+        """False once it has died, or has been left in the middle of something."""
+        return self._at_rest and self._child.process.poll() is None
+
+    async def prepare(self, task: Task[Any, Any]) -> None:
+        main = _main_module() if task.fn.__module__ == "__main__" else {}
+        await self._ask(task, {"main": main, "log_level": _lowest_log_level()}, None)
+        self.prepared.add(task)
+
+    async def run(self, attempt: Attempt) -> str | None:
+        job = (attempt.id, attempt.task, attempt.attempt, attempt.group, attempt.session)
+        request = {"job": job, "args": attempt.job[ARGUMENTS], "store": self._location.address}
+        try:
+            result, attempt.follow_ups = await self._ask(attempt.definition, request, attempt)
+        except asyncio.CancelledError:
+            self._child.kill()  # now, before any hook runs
+            raise
+        assert result is None or isinstance(result, str)
+        return result
+
+    async def _ask(
+        self, task: Task[Any, Any], request: dict[str, Any], attempt: Attempt | None
+    ) -> list[Any]:
+        request["task"] = (task.fn.__module__, task.fn.__qualname__, task.name)
+        self._at_rest = False
         try:
             await asyncio.get_running_loop().sock_sendall(self._socket, frame(request))
-            while True:
+            while not self._at_rest:
                 size = int.from_bytes(await self._receive(HEADER))
                 kind, *content = pickle.loads(await self._receive(size))
-                if kind == "progress":
+                if kind == "progress" and attempt:
                     attempt.report(*content)
                 elif kind == "log":
                     logger = logging.getLogger(content[0]["name"])
                     if logger.isEnabledFor(content[0]["levelno"]):
                         logger.handle(logging.makeLogRecord(content[0]))
-                elif kind == "raised":
-                    return None, _rebuild(*content)
-                else:
-                    attempt.follow_ups = content[1]
-                    return content[0], None
+                self._at_rest = kind in ("raised", "returned")
         except ConnectionError:
-            process = self.child.process
+            process = self._child.process
             for _ in range(100):  # its socket closes a moment before its status is known
                 if process.poll() is None:
                     await asyncio.sleep(0.01)
-            ending = describe_exit(self.child.kill())
+            ending = describe_exit(self._child.kill())
             raise ProcessDied(f"The task's process {process.pid} {ending}.") from None
+        if kind == "raised":
+            raise _rebuild(*content)
+        return list(content)
 
     async def _receive(self, size: int) -> bytearray:
         data = bytearray()
@@ -112,7 +105,7 @@ class _Executor:
         return data
 
     def close(self) -> None:
-        self.child.kill()
+        self._child.kill()
         self._socket.close()
 
 

@@ -17,7 +17,7 @@ from asyncq.store.location import Location
 from asyncq.store.sqlite.sessions import SqliteReader, SqliteTransaction
 from asyncq.store.sqlite.side_files import Pipe, SideFolder, Turnstile
 
-_WAL_LIMIT = 8 * 1024 * 1024
+_WAL_LIMIT = 4 * 1024 * 1024
 _OLDEST_SQLITE = (3, 35)
 _READ_META = f"SELECT {META_COLUMNS} FROM asyncq_meta"
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
@@ -74,9 +74,14 @@ class SqliteDatabase(Database):
 
     async def commit(self) -> None:
         assert self._open and self._tx
+        news = self._tx.news
+        # A worker needs the write lock to look, so it can wake while this commit is syncing.
+        if for_workers := {item for item in news if item[0] == "work"}:
+            self._folder.ring(for_workers)
         self._open[0].execute("COMMIT")
-        if self._tx.news:
-            self._folder.ring(self._tx.news)
+        self._open[1].leave()
+        if len(news) > len(for_workers):
+            self._folder.ring(news - for_workers)
 
     async def rollback(self) -> None:
         if self._open:
@@ -183,22 +188,24 @@ class SqliteDatabase(Database):
 
 async def _lock(connection: sqlite3.Connection, turnstile: Turnstile) -> None:
     since = time.monotonic()
+    place = since - turnstile.head_start
     while True:
-        if turnstile.is_my_turn(since):
+        if is_next := turnstile.is_my_turn(place):
             try:
                 connection.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as error:
                 if _primary_code(error) not in _BUSY or time.monotonic() - since > 1:
                     raise
-                turnstile.sign(since)
+                turnstile.sign(place)
             else:
-                turnstile.leave()
+                turnstile.enter()
                 return
-        if time.monotonic() - since < 0.05:
-            time.sleep(0.0001)  # the event loop's timers are ten times coarser
+        waited = time.monotonic() - since
+        if is_next and waited < 0.05:
+            time.sleep(0.00005 + waited / 50)  # the event loop's timers are too coarse for this
             await asyncio.sleep(0)
         else:
-            await asyncio.sleep(0.002)
+            await asyncio.sleep(0.001)
 
 
 def _primary_code(error: Exception) -> int:

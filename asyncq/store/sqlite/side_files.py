@@ -111,13 +111,17 @@ class Turnstile:
 
     SQLite lets a process that writes back to back keep the others out for seconds. So the oldest
     waiter signs a shared page, and the rest stand back. It is only advice: SQLite's lock still
-    decides, and the signature of a stopped process lapses.
+    decides, and the signature of a stopped process lapses. A process whose transactions are
+    short, as a web server's are, gets a head start on those whose transactions are long.
     """
 
     _LAYOUT = struct.Struct("dd")  # waiting since, last seen
     _LAPSE = 0.02
+    _LONGEST_HEAD_START = 0.1
 
     def __init__(self, folder: SideFolder) -> None:
+        self._entered_at = 0.0
+        self._usual_stay = 0.0
         path = folder.create("turn", lambda new: open(new, "x").close())
         with open(path, "r+b") as file:
             if os.fstat(file.fileno()).st_size < self._LAYOUT.size:
@@ -132,8 +136,17 @@ class Turnstile:
     def sign(self, since: float) -> None:
         self._LAYOUT.pack_into(self._page, 0, since, time.monotonic())
 
-    def leave(self) -> None:
+    @property
+    def head_start(self) -> float:
+        return max(self._LONGEST_HEAD_START - 25 * self._usual_stay, 0)
+
+    def enter(self) -> None:
+        self._entered_at = time.monotonic()
         self._LAYOUT.pack_into(self._page, 0, 0.0, 0.0)
+
+    def leave(self) -> None:
+        stay = min(time.monotonic() - self._entered_at, 0.02)
+        self._usual_stay += (stay - self._usual_stay) / 16
 
     def close(self) -> None:
         self._page.close()
