@@ -22,6 +22,7 @@ from asyncq.times import NEVER
 
 SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
+_DEEP = 5  # claims' worth of jobs to read at once during a fast drain
 _NEW_LANES = f"""
     SELECT {lanes.COLUMNS.replace(" ", ", ")} FROM asyncq_lanes
     WHERE version > $1 ORDER BY version LIMIT {_LANES_AT_ONCE}
@@ -65,7 +66,9 @@ class Board:
         self.gates = Gates(self._rota)
         self._unkeyed: dict[int, Lane] = {}
         self._emptied: list[Lane] = []
-        self._loaded: list[Lane] = []
+        self._loaded: dict[Lane, None] = {}
+        self._loaded_at = -1  # how far the log had been folded then
+        self._read_deep = False
 
     async def claim(
         self, books: Books, free: int, running: Mapping[int, Lane]
@@ -81,14 +84,11 @@ class Board:
         caught_up = tx.meta.last_lane == self.version
         if not caught_up or any(lane.suspect == lanes.LAST_CHANCE for lane in running.values()):
             free = 0  # the lanes that are still unread may have the better right
+        await self._follow_log(tx)
         if free:
-            await self._skip_logged(tx)
             self.gates.call_lines(free)
             free = await self._choose(tx, free, running, claims)
         opens = await self.gates.end(tx, free) if self.gates.by_name or claims else NEVER
-        for lane in self._loaded:
-            lane.jobs = None
-        self._loaded.clear()
         if self._emptied:
             # By id too: another worker may have closed this lane, and a new one taken its name.
             names, ids = [lane.name for lane in self._emptied], [lane.id for lane in self._emptied]
@@ -101,12 +101,25 @@ class Board:
             return claims, tx.now
         return claims, opens if free else NEVER
 
-    async def _skip_logged(self, tx: Transaction) -> None:
-        after, self.seen_move = max(self.seen_move, tx.meta.folded), tx.meta.last_move
-        if tx.meta.last_move > after:
-            for lane_id, head in (await moves.read_heads(tx, after)).items():
-                if lane := self._lanes.get(lane_id):
-                    lane.head = max(lane.head, head)
+    async def _follow_log(self, tx: Transaction) -> None:
+        """Skip the jobs that others have claimed in the log, and forget stale reads."""
+        meta = tx.meta
+        by_others = meta.last_move > max(self.seen_move, meta.folded)
+        # No job row changes while the log holds anything, so until a fold, reads stay good.
+        logging = meta.last_move > meta.folded
+        still_good = logging and meta.folded == self._loaded_at and not by_others
+        for lane in list(self._loaded):
+            lane.complete = False
+            if not (still_good and lane.jobs and not lane.gates):
+                lane.jobs = None
+                del self._loaded[lane]
+        self._loaded_at = meta.folded if logging else -1
+        self._read_deep = logging and not by_others and not self.gates.by_name
+        if by_others and self.version == meta.last_lane:
+            heads = await moves.read_heads(tx, max(self.seen_move, meta.folded))
+            for lane in filter(None, map(self._lanes.get, heads)):
+                lane.head = max(lane.head, heads[lane.id])
+            self.seen_move = meta.last_move
 
     async def _choose(
         self, tx: Transaction, free: int, running: Mapping[int, Lane], claims: list[Claim]
@@ -154,7 +167,7 @@ class Board:
         if len(self._rota) > 1:
             wanted |= {lane.id: lane for lane in self._rota.upcoming(free) if not lane.jobs}
         # One more than their share shows whether a lane goes on, and with which job.
-        depth = -(-free // len(wanted)) + 1
+        depth = -(-free // len(wanted)) * (_DEEP if self._read_deep else 1) + 1
         if len(wanted) == 1:
             needed.jobs = list(await tx.fetch_bulk(_ONE_LANE, needed.id, needed.head, depth))
         else:
@@ -166,7 +179,7 @@ class Board:
         if self.gates.by_name:
             await self.gates.read(tx, wanted.values())
         for lane in wanted.values():
-            self._loaded.append(lane)
+            self._loaded[lane] = None
             if jobs := lane.jobs:
                 jobs.sort(key=_id_of, reverse=True)
                 lane.head, lane.complete = jobs[-1][ID], len(jobs) < depth

@@ -126,8 +126,8 @@ async def take(
         move = books.move = books.move or Move(worker)
         move.claimed, move.heads = ids, {lane.id: lane.head for lane, _ in claims}
         return set(ids)
-    if books.move:
-        await books.fold()  # the rush is over, so leave the rows as readers want them
+    if ids or books.move:
+        await books.fold()  # no job row may change while the log holds anything
     if ids:
         await tx.write(_CLAIM, worker, tx.now, ids)
     return set()

@@ -10,6 +10,7 @@ looks at a job row. The one exception is a claim, which skips logged jobs by the
 """
 
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -66,12 +67,15 @@ async def fold(tx: Transaction, unwritten: Move | None = None) -> None:
 
     # A success is logged only while its claim is still in the log.
     claims: dict[int, tuple[int, int]] = {}
+    done: list[tuple[int, int, int, str | None]] = []
     for worker, at, claimed, succeeded, results in log:
+        started = [claims.pop(job)[1] for job in succeeded]
+        done += zip(succeeded, started, repeat(at), results or repeat(None))
         claims |= dict.fromkeys(claimed, (worker, at))
-        if succeeded:
-            started = [claims.pop(job)[1] for job in succeeded]
-            columns = {"id": succeeded, "started_at": started, "result": results, "attempts": 1}
-            await bulk.update_later(tx, "asyncq_jobs", columns | SUCCEEDED | {"finished_at": at})
+    if done:
+        done.sort()  # in the order of the table's pages
+        columns = bulk.by_column("id started_at finished_at result", done)
+        await bulk.update_later(tx, "asyncq_jobs", columns | SUCCEEDED | {"attempts": 1})
     if claims:
         running = bulk.by_column("worker started_at", claims.values())
         await bulk.update_later(tx, "asyncq_jobs", {"id": list(claims), **running, "attempts": 1})

@@ -80,7 +80,8 @@ class Seat:
             wake_at = self._next_tick
         if tx.meta.last_move - tx.meta.folded >= moves.FOLD_AFTER:
             await books.fold()
-        claims, opens = await self._choose(books, worker, report.free, running)
+        free = 0 if self.token in tx.absent else report.free
+        claims, opens = await self._choose(books, worker, free, running)
         streak = 0 if report.outcomes or report.progress else standing.streak + len(report.results)
         log_from = report.free if streak >= moves.STREAK else 0
         logged = await take(books, worker, claims, running, log_from)
@@ -94,7 +95,7 @@ class Seat:
             *(streak, logged, tx.meta.folded),
         )
         await self._publish(tx, standing, after, report, changed=bool(claims))
-        up_to_date = self.board.seen_move == tx.meta.last_move
+        up_to_date = max(self.board.seen_move, tx.meta.folded) == tx.meta.last_move
         await books.close()
         if up_to_date:
             self.board.seen_move = tx.meta.last_move

@@ -53,7 +53,8 @@ class Batcher:
         try:
             while self.requests:
                 await self._serve(self._take())
-                await asyncio.sleep(0)  # SQLite's transactions never yield by themselves
+                if self.requests:
+                    await asyncio.sleep(0)  # SQLite's transactions never yield by themselves
         finally:
             self._task = None
 
