@@ -1,0 +1,169 @@
+"""Finds the broken promises in a chaos run's log."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tests.chaos.limits import CONCURRENCY, RATES
+
+_LATENESS = 5_000  # microseconds that a rate may make up
+
+
+@dataclass(slots=True)
+class Attempt:
+    process: str
+    start: int
+    job: int
+    task: str
+    key: int | None = None
+    claimed: int | None = None
+    leader: int | None = None
+    end: int = 0
+    ending: str = "cut off"  # or "done", or "abort"
+
+
+def grouped(attempts, key):
+    groups = defaultdict(list)
+    for attempt in attempts:
+        groups[key(attempt)].append(attempt)
+    return groups
+
+
+def most_at_once(attempts):
+    running = most = 0
+    for _, change in sorted([(a.start, 1) for a in attempts] + [(a.end, -1) for a in attempts]):
+        running += change
+        most = max(most, running)
+    return most
+
+
+class Judge:
+    """`entries` are in order of time, and `states` has each stored job's state at the end."""
+
+    def __init__(self, entries, states):
+        self._states = states
+        self._acks = [entry.facts for entry in entries if entry.event == "ack"]
+        self._faults = [entry for entry in entries if entry.event == "fault"]
+        self._doomed_at = {
+            fault.facts["target"]: fault.at
+            for fault in self._faults
+            if fault.facts["signal"] != "SIGSTOP"
+        }
+        self._attempts = self._read_attempts(entries)
+        self._by_job = grouped(self._attempts, lambda attempt: attempt.job)
+
+    def _read_attempts(self, entries):
+        attempts, running, alive_at = [], defaultdict(list), {}
+        for at, process, event, facts in entries:
+            alive_at[facts["target"] if event == "fault" else process] = at
+            if event == "start":
+                attempts.append(Attempt(process, at, **facts))
+                running[process, facts["job"]].append(attempts[-1])
+            elif event in ("done", "abort"):
+                attempt = running[process, facts["job"]].pop()
+                attempt.end, attempt.ending = at, event
+        for attempt in attempts:
+            attempt.end = attempt.end or alive_at[attempt.process]
+        return attempts
+
+    def violations(self):
+        return [
+            *self._lost_jobs(),
+            *self._lost_enqueues(),
+            *self._early_children(),
+            *self._follow_ups_not_once(),
+            *self._needless_reruns(),
+            *self._overlaps(),
+            *self._exceeded_rates(),
+        ]
+
+    def figures(self):
+        acknowledged = [job for ack in self._acks for job in ack["jobs"]]
+        endings = Counter(attempt.ending for attempt in self._attempts)
+        done = {attempt.job for attempt in self._attempts if attempt.ending == "done"}
+        return {
+            "jobs acknowledged": len(set(acknowledged)),
+            "jobs stored": len(self._states),
+            "enqueues merged": len(acknowledged) - len(set(acknowledged)),
+            "dependencies": len(list(self._dependencies())),
+            **Counter(fault.facts["signal"] for fault in self._faults),
+            "attempts": len(self._attempts),
+            "attempts under a rate": sum(a.task in RATES for a in self._attempts),
+            "attempts under a concurrency": sum(a.task in CONCURRENCY for a in self._attempts),
+            "attempts cut off by a death": endings["cut off"],
+            "successes repeated after a death": endings["done"] - len(done),
+        }
+
+    def _lost_jobs(self):
+        acknowledged = {job for ack in self._acks for job in ack["jobs"]}
+        for job in sorted(acknowledged | self._states.keys() | self._by_job.keys()):
+            if not any(attempt.ending == "done" for attempt in self._by_job.get(job, ())):
+                yield f"Job {job} was lost: it never ran to its end."
+            elif self._states.get(job) != "succeeded":
+                yield f"Job {job} ran, but the store has it as {self._states.get(job)}."
+
+    def _lost_enqueues(self):
+        for ack in self._acks:
+            for job in ack["jobs"]:
+                if (attempts := self._by_job.get(job)) and attempts[0].start < ack["asked"]:
+                    yield f"An enqueue was merged into job {job}, which had started."
+
+    def _dependencies(self):
+        for ack in self._acks:
+            first = ack["jobs"][:1] if ack["chain"] else ack["jobs"]
+            yield from ((parent, child) for parent in ack["after"] for child in first)
+            yield from pairwise(ack["jobs"]) if ack["chain"] else ()
+        yield from {(attempt.leader, attempt.job) for attempt in self._attempts if attempt.leader}
+
+    def _early_children(self):
+        for parent, child in self._dependencies():
+            if parent in self._by_job and child in self._by_job:
+                last = self._by_job[parent][-1]
+                if last.ending != "done" or self._by_job[child][0].start < last.end:
+                    yield f"Job {child} started before its parent, job {parent}, had succeeded."
+
+    def _follow_ups_not_once(self):
+        followers = grouped(self._attempts, lambda attempt: attempt.leader)
+        for job in {attempt.job for attempt in self._attempts if attempt.task == "leader"}:
+            if (count := len({attempt.job for attempt in followers[job]})) != 1:
+                yield f"Job {job} has {count} follow-ups."
+
+    def _needless_reruns(self):
+        for job, attempts in self._by_job.items():
+            for earlier, later in pairwise(attempts):
+                alive = later.start < self._doomed_at.get(earlier.process, math.inf)
+                if alive and earlier.ending != "abort":
+                    yield f"Job {job} ran again while its worker lived."
+
+    def _overlaps(self):
+        for job, attempts in self._by_job.items():
+            if len(attempts) > 1 and most_at_once(attempts) > 1:
+                yield f"Job {job} ran twice at once."
+        twins = [attempt for attempt in self._attempts if attempt.task == "twin"]
+        for key, attempts in grouped(twins, lambda attempt: attempt.key).items():
+            if most_at_once(attempts) > 1:
+                yield f"Twins with key {key} overlapped."
+        limited = [attempt for attempt in self._attempts if attempt.task in CONCURRENCY]
+        for (limit, key), attempts in grouped(
+            limited, lambda a: (CONCURRENCY[a.task], a.key)
+        ).items():
+            if (most := most_at_once(attempts)) > limit.n:
+                yield f"Key {key} had {most} running, over its concurrency of {limit.n}."
+
+    def _exceeded_rates(self):
+        claims = defaultdict(list)
+        for attempt in self._attempts:
+            for rate in RATES.get(attempt.task, ()):
+                claims[rate, attempt.key if rate.key else None].append(attempt.claimed)
+                if attempt.claimed > attempt.start:
+                    yield f"Job {attempt.job} started before it was claimed."
+        for (rate, key), times in claims.items():
+            # Starts i to j fit if j - i + 1 <= burst + (times[j] - times[i] + lateness) / interval.
+            interval, most_behind = rate.per * 1e6 / rate.count, -math.inf
+            for n, at in enumerate(sorted(times)):
+                behind = at - round(n * interval)
+                if most_behind - behind > (rate.burst - 1) * interval + _LATENESS:
+                    yield f"The rate {rate.name!r} was exceeded for key {key}, at {at}."
+                    break
+                most_behind = max(most_behind, behind)

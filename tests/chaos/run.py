@@ -1,0 +1,107 @@
+"""One chaos run: start the fleet, hit it, let it finish, and judge what happened."""
+
+import asyncio
+import random
+import sqlite3
+import time
+from collections import Counter
+from contextlib import ExitStack, closing
+from signal import SIGKILL, SIGSTOP, SIGTERM
+
+from asyncq import JobState, Queue
+from tests.chaos import log
+from tests.chaos.fleet import Member
+from tests.chaos.judge import Judge
+from tests.support.stores import is_postgres
+
+WORKERS, PRODUCERS = 3, 2
+_FAULTS = (SIGKILL, SIGSTOP, SIGTERM)
+_FAULT_EVERY = 0.6  # seconds
+_MOST_JOBS_A_SECOND = 2_000
+_LONG_FREEZE = 9  # longer than it takes to find a worker dead
+_STALLED_AFTER = 90
+
+
+async def run(url, folder, jobs, faults, seed):
+    """Give what went wrong, and figures that show what was put to the test."""
+    seconds = max(faults * _FAULT_EVERY, jobs / _MOST_JOBS_A_SECOND)
+    working = ["asyncq", "worker", "tests.chaos.app:queue", "--concurrency=20", "--grace=0.3"]
+    producing = ["tests.chaos.producer", *map(str, (-(-jobs // PRODUCERS), time.time(), seconds))]
+    async with Queue(url) as queue:
+        with ExitStack() as stack:
+
+            def member(role, arguments):
+                started = Member(role, arguments, url, folder)
+                stack.callback(started.kill)
+                return started
+
+            workers = [member(f"worker{n}", working) for n in range(WORKERS)]
+            producers = [
+                member(f"producer{n}", [*producing, f"{seed} {n}"]) for n in range(PRODUCERS)
+            ]
+            await _wait_for_a_start(folder, workers + producers)
+            await _inflict(faults, seconds, random.Random(seed), workers, producers)
+            problems = await _finish(queue, workers, producers)
+        states = await _states(queue)
+        counted = {state: await queue.count(state=state) for state in JobState}
+    if +Counter(counted) != Counter(states.values()):
+        problems.append(f"The counters say {counted}, and the rows {Counter(states.values())}.")
+    problems += _damage(url)
+    problems += [line for member in workers + producers for line in member.complaints()]
+    judge = Judge(log.read(folder), states)
+    return problems + judge.violations(), judge.figures()
+
+
+async def _tend(fleet, seconds):
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        await asyncio.sleep(0.02)
+        for member in fleet:
+            member.tend()
+
+
+async def _wait_for_a_start(folder, fleet):
+    deadline = time.monotonic() + _STALLED_AFTER
+    while not log.read(folder, "worker*") and time.monotonic() < deadline:
+        await _tend(fleet, 0.1)
+
+
+async def _inflict(faults, seconds, dice, workers, producers):
+    for n in range(faults):
+        await _tend(workers + producers, dice.uniform(0, 2 * seconds / faults))
+        fault = _FAULTS[n] if n < len(_FAULTS) else dice.choice(_FAULTS)
+        while not (targets := [member for member in workers * 2 + producers if member.untouched]):
+            await _tend(workers + producers, 0.1)
+        freeze = _LONG_FREEZE if n % 20 == 19 else dice.random()
+        dice.choice(targets).hit(fault, freeze)
+
+
+async def _finish(queue, workers, producers):
+    """Wait until all is done, or until nothing has ended for a long time."""
+    ended, deadline = None, 0
+    while True:
+        await _tend(workers + producers, 0.2)
+        if any(member.frozen for member in workers + producers):
+            continue  # it may hold the write lock, and nobody would thaw it while we wait for that
+        if all(p.finished for p in producers) and not await queue.count(unfinished=True):
+            return []
+        if ended != (ended := await queue.count(state="succeeded")):
+            deadline = time.monotonic() + _STALLED_AFTER
+        elif time.monotonic() > deadline:
+            stuck = await queue.jobs(unfinished=True, limit=5)
+            return [f"The run stalled: {[(job.id, job.state, job.reason) for job in stuck]}"]
+
+
+async def _states(queue):
+    states, page = {}, [None]
+    while page := await queue.jobs(limit=5_000, before=page[-1]):
+        states |= {info.id: info.state for info in page}
+    return states
+
+
+def _damage(url):
+    if is_postgres(url):
+        return []
+    with closing(sqlite3.connect(url)) as connection:
+        found = [text for (text,) in connection.execute("PRAGMA integrity_check")]
+    return [] if found == ["ok"] else found
