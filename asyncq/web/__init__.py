@@ -1,9 +1,10 @@
 """asyncq in a Starlette or FastAPI application."""
 
-from importlib.util import find_spec
+# ruff: noqa: E402
+from asyncq.extras import require
 
-if missing := [name for name in ("starlette", "jinja2") if not find_spec(name)]:
-    raise ModuleNotFoundError(
-        f"asyncq.web needs {missing[0]}. Install the extra: pip install 'asyncq[web]'",
-        name=missing[0],
-    )
+require("web", "starlette", "jinja2")
+
+from asyncq.web.board.app import dashboard as dashboard
+from asyncq.web.events import events_endpoint as events_endpoint
+from asyncq.web.sessions import JobSessionMiddleware as JobSessionMiddleware
