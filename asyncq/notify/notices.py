@@ -1,0 +1,35 @@
+"""What e-mails and webhooks have in common."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import TypeAlias, TypeVar, cast
+
+from asyncq import AsyncqError, JobInfo, current_job
+
+T = TypeVar("T")
+PerJob: TypeAlias = T | Callable[[JobInfo], Awaitable[T] | T]
+
+TIMEOUT = 60
+
+
+class DeliveryFailed(AsyncqError):
+    """The receiver could not be reached, or refused the notice. The job is retried."""
+
+
+def summary(info: JobInfo) -> str:
+    """One line about an ending. It holds no text from the job's arguments, result or error."""
+    verb = "was " if info.state in ("cancelled", "skipped") else ""
+    return f"Job {info.id} ({info.task}) {verb}{info.state}"
+
+
+async def value_for(info: JobInfo, option: PerJob[T]) -> T:
+    value = option(info) if callable(option) else option
+    return cast(T, await value if inspect.isawaitable(value) else value)
+
+
+def notice_id(info: JobInfo) -> str:
+    """The same on every attempt, so that a receiver can drop repeats.
+
+    The time keeps it apart from the notices of another store, whose jobs have the same ids.
+    """
+    return f"asyncq-{current_job().id}-{info.finished_at or info.created_at:%Y%m%d%H%M%S%f}"
