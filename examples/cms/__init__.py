@@ -1,0 +1,1 @@
+"""A small content site whose background work runs on asyncq."""
