@@ -23,7 +23,7 @@ _GIVE_WAY = 50 * MILLISECOND
 class Gate:
     __slots__ = (
         *("bucket", "gave_way_at", "keep_until", "keeper", "last", "limit", "line", "name"),
-        *("read_in", "served_at", "users"),
+        *("called", "read_in", "served_at", "users"),
     )
 
     def __init__(self, name: str, limit: Limit) -> None:
@@ -33,6 +33,7 @@ class Gate:
         self.read_in = 0
         self.users = 0
         self.line: Rota | None = None
+        self.called: Lane | None = None  # it has left the line, and waits only for a slot
         self.last: Lane | None = None
         self.keeper: Lane | None = None
         self.keep_until = 0
@@ -97,6 +98,9 @@ class Gates:
         least, closed = free, []
         for gate in lane.gates:
             permits = self._permits(gate, lane)
+            first = None if gate in lane.owed else gate.called
+            if first and first is not lane and first.priority >= lane.priority:
+                permits -= 1  # or a lane whose flow is next for a slot could take it every time
             if permits < free and gate.line:
                 permits = min(permits, 1 if lane.turn else 0)  # scarce, so they go round
             if permits <= 0:
@@ -191,10 +195,12 @@ class Gates:
             gate.line.move(lane, last=True)
             self._leave_line(lane)
             lane.turn = gate
+            if not gate.called or gate.called.priority < lane.priority:
+                gate.called = lane
             self._rota.add(lane)
 
     def _park(self, lane: Lane, gate: Gate, free: int) -> None:
-        turn, lane.turn = lane.turn, None
+        turn = _end_turn(lane)
         self._rota.remove(lane)
         line = gate.line = gate.line or Rota()
         line.add(lane)
@@ -221,7 +227,7 @@ class Gates:
                 gate.keeper, gate.keep_until = None, 0
                 if gate.line:
                     self._stirring[gate] = None
-        turn, lane.turn, lane.owed = lane.turn, None, ()
+        turn, lane.owed = _end_turn(lane), ()
         if turn:
             self._call(turn, free)
 
@@ -239,3 +245,10 @@ class Gates:
         rota = lane.line.line if lane.line else self._rota
         if rota:
             rota.resort(lane)
+
+
+def _end_turn(lane: Lane) -> Gate | None:
+    turn, lane.turn = lane.turn, None
+    if turn and turn.called is lane:
+        turn.called = None
+    return turn

@@ -1,0 +1,71 @@
+"""The machine's tasks, as plain facts for the model and as real tasks for a queue."""
+
+from typing import NamedTuple
+
+from asyncq import Concurrency, Rate
+
+MILLISECOND = 1_000
+SECOND = 1_000_000
+KEEP = 10 * SECOND
+
+
+class Limit(NamedTuple):
+    name: str
+    size: int
+    interval: int = 0  # 0 for a concurrency
+    keyed: bool = False
+
+    def for_task(self):
+        key = "key" if self.keyed else None
+        if self.interval:
+            return Rate.every(self.interval / SECOND, burst=self.size, key=key, name=self.name)
+        return Concurrency(self.size, key=key, name=self.name)
+
+
+class Spec(NamedTuple):
+    limits: tuple[Limit, ...] = ()
+    unique: bool = False
+    debounce: int = 0
+    debounce_max: int = 0
+    rerun: bool = True
+
+    @property
+    def rates(self):
+        return [limit for limit in self.limits if limit.interval]
+
+
+SHARED_RATE = Limit("shared rate", 1, SECOND)
+SHARED_SEAT = Limit("shared seat", 1, keyed=True)
+
+TASKS = {
+    "plain": Spec(),
+    "other": Spec(),
+    "fragile": Spec(rerun=False),
+    "unique": Spec(unique=True),
+    "debounced": Spec(unique=True, debounce=2 * SECOND, debounce_max=3 * SECOND),
+    "ticker": Spec((Limit("ticker", 1, SECOND),)),
+    "bucket": Spec((Limit("bucket", 3, SECOND, keyed=True),)),
+    "pair": Spec((Limit("pair", 2, keyed=True),)),
+    "paced": Spec((SHARED_RATE,)),
+    "seated": Spec((SHARED_SEAT,)),
+    "both": Spec((SHARED_RATE, SHARED_SEAT)),
+}
+
+
+def define_tasks(queue):
+    async def handler(key: int, note: int) -> int:
+        raise AssertionError("The machine decides each outcome, so no handler runs.")
+
+    return {
+        name: queue.task(
+            handler,
+            name=name,
+            rate=[limit.for_task() for limit in spec.rates],
+            concurrency=[limit.for_task() for limit in spec.limits if not limit.interval],
+            unique="key" if spec.unique else False,
+            debounce=spec.debounce / SECOND or None,
+            debounce_max=spec.debounce_max / SECOND or None,
+            rerun=spec.rerun,
+        )
+        for name, spec in TASKS.items()
+    }

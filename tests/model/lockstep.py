@@ -1,0 +1,126 @@
+"""Does each thing to the real queue and to the model, and compares their answers."""
+
+import itertools
+import json
+
+from asyncq.scheduling import board
+from asyncq.times import NEVER
+from tests.model.catalog import SECOND, TASKS
+from tests.model.referee import Referee
+from tests.model.reference import Call, Model, Options
+from tests.model.system import System
+
+START = 1_800_000_000 * SECOND
+FLOOD = 25  # jobs of each task
+
+
+class Lockstep:
+    def __init__(self, url):
+        self.model = Model(START)
+        self.system = System(url, lambda: self.model.now)
+        self.referee = Referee(self.model)
+        self.workers = []
+        self._notes = itertools.count(1)
+
+    def enqueue(self, verb, tasks_and_keys, options):
+        calls = [Call(task, key, next(self._notes)) for task, key in tasks_and_keys]
+        ids = self.system.enqueue(verb, calls, options)
+        self.model.enqueue(verb, calls, options, ids)
+        return [self.model.jobs[job_id] for job_id in ids]
+
+    def change(self, verb, job):
+        """Cancel, retry or delete one job."""
+        changed = self.system.call(getattr(self.system.queue.job(job.id), verb))
+        assert changed == bool(getattr(self.model, verb)([job])), f"{verb} gave {changed}: {job}"
+
+    def change_all(self, verb, name, value):
+        jobs = self.model.where(lambda job: getattr(job, name) == value)
+        changed = self.system.call(getattr(self.system.queue, verb), **{name: value})
+        assert changed == getattr(self.model, verb)(jobs)
+
+    def set_paused(self, task, paused):
+        queue = self.system.queue
+        self.system.call(queue.pause if paused else queue.resume, task)
+        (self.model.paused.add if paused else self.model.paused.discard)(task)
+
+    def prune(self):
+        assert self.system.call(self.system.queue.prune) == self.model.prune()
+
+    def join(self, slots, tasks=tuple(TASKS)):
+        self.workers.append(self.system.new_worker(slots, tasks))
+        self.step(self.workers[-1])
+
+    def running(self, worker):
+        return [self.model.jobs[job_id] for job_id in worker.attempts]
+
+    def step(self, worker, jobs=(), kind="succeeded", wait=0, hold=False, after_rollback=False):
+        """End the attempts of `jobs`, and claim until the worker would rest."""
+        for job in jobs:
+            holds = hold and bool(job.spec.rates)
+            worker.end_attempt(job, kind, wait, holds)
+            if holds:
+                self.referee.hold(job, wait)
+            self.model.end_attempt(job, kind, wait)
+        self.model.stepped_at = self.model.now
+        for _ in range(20):
+            for row in worker.step(after_rollback):
+                job = self.model.jobs[row[board.ID]]
+                assert json.loads(row[board.ARGUMENTS]) == {"key": job.key, "note": job.note}
+                assert row[board.ATTEMPTS] == job.attempts
+                self.referee.judge_start(worker, job)
+            after_rollback = False
+            if worker.wake_at > self.model.now:
+                break
+        assert worker.wake_at > self.model.now, "the worker spins"
+        assert len(worker.attempts) <= worker.slots
+        assert {job.id for job in self.running(worker) if job.cancelling} <= worker.told_to_cancel
+        self.referee.judge_rest(worker, worker.wake_at)
+
+    def remove(self, worker, how):
+        """End a worker: "stopped", "crashed", or "superseded", which reports after its recovery."""
+        self.workers.remove(worker)
+        jobs = self.running(worker)
+        if how == "stopped":
+            worker.leave()
+        else:
+            assert self.system.recover(worker) == len(jobs)
+        for job in jobs:
+            self.model.end_attempt(job, "stopped" if how == "stopped" else "crashed")
+        if how == "superseded":
+            for other in self.workers:
+                self.step(other)
+            for job in jobs:
+                worker.end_attempt(job, "succeeded")
+            assert worker.step() == []
+
+    def race(self, task, rivals, duration):
+        """Run a lone job against another flow's backlog. Tell how many of `rivals[0]` passed it."""
+        crowd = Options(group="flood", priority=2)
+        floods = [self.enqueue("enqueue_many", [(rival, 0)] * FLOOD, crowd) for rival in rivals]
+        for worker in self.workers:
+            self.step(worker)
+        [lone] = self.enqueue("enqueue", [(task, 0)], Options(priority=2))
+        self.run_until(lambda: lone.attempts or lone.ending, 16 * FLOOD, duration)
+        return sum(job.attempts for job in floods[0])
+
+    def run_until(self, done, rounds, duration=0):
+        """Let every attempt succeed after `duration`, and move the clock only as workers ask."""
+        model = self.model
+        for task in sorted(model.paused):
+            self.set_paused(task, False)
+        if not any(len(worker.tasks) == len(TASKS) for worker in self.workers):
+            self.join(3)
+        for _ in range(rounds):
+            if done():
+                return
+            ended = False
+            for worker in self.workers:
+                over = [j for j in self.running(worker) if j.started_at + duration <= model.now]
+                self.step(worker, over)
+                ended |= bool(over)
+            if not ended:  # an ending wakes the others at once
+                ends = [job.started_at + duration for job in model.where(lambda job: job.worker)]
+                next_at = min(ends + [worker.wake_at for worker in self.workers])
+                assert next_at != NEVER, f"all sleep beside {model.where(lambda job: job.queued)}"
+                model.now = max(model.now, next_at)
+        assert done(), f"a job starves among {model.where(lambda job: job.queued)[-5:]}"

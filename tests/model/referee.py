@@ -1,0 +1,112 @@
+"""Judges each claim: what it started, in which order, and what it left waiting."""
+
+from collections import Counter, defaultdict
+
+from tests.model.catalog import MILLISECOND, SECOND, SHARED_RATE, SHARED_SEAT
+
+LATENESS = 5 * MILLISECOND  # that a rate may make up
+SUSPECT, LAST_CHANCE = 2, 4  # crashes
+
+
+def gate(limit, job):
+    return limit, job.key if limit.keyed else None
+
+
+def _shares_a_limit(job, others):
+    """Whether a permit that the job needs may be going round to another stream first."""
+    return any(
+        other.stream != job.stream and other.priority >= job.priority
+        for limit in job.spec.limits
+        for other in others
+        if limit in other.spec.limits and gate(limit, other) == gate(limit, job)
+    )
+
+
+class Referee:
+    def __init__(self, model):
+        self._model = model
+        self._starts = defaultdict(list)
+        self._held_until = defaultdict(int)
+        self._limited_suspects = set()  # tasks
+
+    def hold(self, job, duration):
+        held = gate(job.spec.rates[0], job)
+        self._held_until[held] = max(self._held_until[held], self._model.now + duration)
+
+    def judge_start(self, worker, job):
+        """Check one start of a claim, and tell the model of it."""
+        model = self._model
+        assert not (why := self._obstacle(worker, job, LATENESS)), f"{job} started, but {why}"
+        busy = Counter(share for j in self._running(worker) for share in (j.flow, j.stream))
+        free = self._free(worker)
+        for rival in free:
+            if rival is job or self._may_be_kept(rival) or _shares_a_limit(rival, free):
+                continue
+            if any(map(model.is_due, model.twins(rival))):
+                continue  # any one of them may be the one that is ready
+            assert rival.priority <= job.priority, f"{job} went before the more urgent {rival}"
+            if rival.priority < job.priority:
+                continue
+            if rival.stream == job.stream:
+                assert job.id < rival.id, f"{job} went before the older {rival} of its stream"
+            elif not rival.spec.limits and rival.crashes < SUSPECT:
+                share = "stream" if rival.flow == job.flow else "flow"
+                assert busy[getattr(job, share)] <= busy[getattr(rival, share)], (
+                    f"{job} went before {rival}, whose {share} has fewer running"
+                )
+        model.start(job, worker.token)
+        for limit in job.spec.rates:
+            self._starts[gate(limit, job)].append(model.now)
+
+    def judge_rest(self, worker, wake_at):
+        """Check that the worker has no reason to claim again."""
+        running, free = self._running(worker), self._free(worker)
+        if len(running) == worker.slots or any(job.crashes >= LAST_CHANCE for job in running):
+            return
+        if running and any(job.crashes >= LAST_CHANCE for job in free):
+            return  # it may be waiting to run alone
+        for job in free:
+            assert self._may_be_kept(job), f"a slot is idle while {job} is free to start"
+            longest = 60 * SECOND if self._limited_suspects else SHARED_RATE.interval
+            assert wake_at <= self._model.now + longest, f"a permit is kept too long from {job}"
+
+    def _running(self, worker):
+        return self._model.where(lambda job: job.worker == worker.token)
+
+    def _free(self, worker):
+        queued = self._model.where(lambda job: job.queued)
+        self._limited_suspects |= {j.task for j in queued if j.crashes >= SUSPECT and j.spec.limits}
+        return [job for job in queued if not self._obstacle(worker, job, 0)]
+
+    def _may_be_kept(self, job):
+        """Whether a job that needs several limits may be keeping a permit that this one needs."""
+        if {SHARED_RATE, SHARED_SEAT} & set(job.spec.limits):
+            return True
+        kept = self._limited_suspects
+        return job.task in kept or bool(kept and job.crashes >= SUSPECT)
+
+    def _obstacle(self, worker, job, lateness):
+        model = self._model
+        if not model.is_due(job):
+            return "it is running, has ended, or waits for its time or a parent"
+        if job.task in model.paused or job.task not in worker.tasks:
+            return "its task is paused, or unknown to the worker"
+        if any(twin.worker for twin in model.twins(job)):
+            return "its twin is running"
+        if job.crashes >= SUSPECT and any(j.crashes >= SUSPECT for j in self._running(worker)):
+            return "the worker runs another crash suspect"
+        for limit in job.spec.limits:
+            if not self._has_room(limit, job, lateness):
+                return f"{limit} has no room"
+        return None
+
+    def _has_room(self, limit, job, lateness):
+        own, now = gate(limit, job), self._model.now
+        if not limit.interval:
+            holders = self._model.where(lambda j: j.worker and limit in j.spec.limits)
+            return sum(gate(limit, holder) == own for holder in holders) < limit.size
+        # Every window that would end with this start, in the contract's own terms.
+        return self._held_until[own] <= now and all(
+            (starts - limit.size) * limit.interval <= now - first + lateness
+            for starts, first in enumerate(reversed(self._starts[own]), 2)
+        )

@@ -1,0 +1,205 @@
+"""What the contract says becomes of each job, with no store, lanes or counters.
+
+Where the contract leaves a choice, the model is told what the queue chose, and judges it.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tests.model.catalog import KEEP, TASKS
+
+LOST = ("failed", "cancelled", "skipped")
+MOST_CRASHES = 5
+
+
+class Call(NamedTuple):
+    task: str
+    key: int
+    note: int  # differs between any two calls
+
+
+class Options(NamedTuple):
+    after: tuple[int, ...] = ()
+    delay: int = 0
+    at: int | None = None
+    group: str | None = None
+    priority: int = 0
+
+
+@dataclass(eq=False)
+class Job:
+    id: int
+    task: str
+    key: int
+    note: int
+    group: str | None
+    priority: int
+    batch: int | None
+    created_at: int
+    at: int | None
+    not_before: int  # the end of its `delay`, or its `at`
+    due: int
+    parents: set["Job"] = field(repr=False)
+    worker: int | None = None
+    ending: str | None = None
+    started_at: int | None = None
+    finished_at: int | None = None
+    attempts: int = 0
+    crashes: int = 0
+    cancelling: bool = False
+
+    @property
+    def spec(self):
+        return TASKS[self.task]
+
+    @property
+    def queued(self):
+        return self.ending is None and self.worker is None
+
+    @property
+    def flow(self):
+        return ("task", self.task) if self.group is None else ("group", self.group)
+
+    @property
+    def stream(self):
+        return self.flow, self.batch or self.task
+
+
+def unmet(parents):
+    return {parent for parent in parents if parent.ending != "succeeded"}
+
+
+class Model:
+    def __init__(self, now):
+        self.now = now
+        self.stepped_at = 0  # a job that has fallen due shows as scheduled until a worker looks
+        self.jobs = {}
+        self.paused = set()
+        self._last_id = 0
+
+    def where(self, condition):
+        return [job for job in self.jobs.values() if condition(job)]
+
+    def twins(self, job):
+        """The other unfinished jobs with its unique key."""
+        if not job.spec.unique:
+            return []
+        same = (job.task, job.key, None)
+        return self.where(lambda j: j is not job and (j.task, j.key, j.ending) == same)
+
+    def is_due(self, job):
+        return job.queued and job.due <= self.now and not unmet(job.parents)
+
+    def states(self, job):
+        """The states that the job may show."""
+        if not job.queued:
+            return {job.ending or "running"}
+        if unmet(job.parents):
+            return {"waiting"}
+        if job.due > self.now:
+            return {"scheduled"}
+        twins = self.twins(job)
+        states = {"scheduled"} if job.due > self.stepped_at else set()
+        if any(twin.worker for twin in twins):
+            return states | {"waiting"}
+        return states | ({"ready", "waiting"} if any(map(self.is_due, twins)) else {"ready"})
+
+    def enqueue(self, verb, calls, options, ids):
+        parents = {self.jobs[parent] for parent in options.after}
+        not_before = options.at or (self.now + options.delay if options.delay else 0)
+        batch = None if verb == "enqueue" else calls[0].note
+        for call, job_id in zip(calls, ids, strict=True):
+            due = max(self.now + TASKS[call.task].debounce, not_before)
+            times = (self.now, options.at, not_before, due)
+            job = Job(job_id, *call, options.group, options.priority, batch, *times, set(parents))
+            # Only such a twin is sure to run after this enqueue, its `at` and its parents.
+            mergeable = [
+                twin.id
+                for twin in self.twins(job)
+                if twin.started_at is None
+                and (twin.at, unmet(twin.parents)) == (job.at, unmet(parents))
+            ]
+            if mergeable:
+                assert job_id in mergeable, f"{job} was not merged into one of {mergeable}"
+                self._merge(self.jobs[job_id], job)
+            else:
+                assert job_id > self._last_id, f"merging lost work, or an id was reused: {job}"
+                self.jobs[job_id], self._last_id = job, job_id
+            if verb == "chain":
+                parents = {self.jobs[job_id]}
+        self._skip_orphans()
+
+    def _merge(self, twin, new):
+        twin.note = new.note
+        twin.parents |= new.parents
+        twin.priority = max(twin.priority, new.priority)
+        twin.not_before = min(twin.not_before, new.not_before)
+        if debounce := twin.spec.debounce:
+            quiet = min(self.now + debounce, twin.created_at + twin.spec.debounce_max)
+            twin.due = max(quiet, twin.not_before)
+        else:
+            twin.due = min(twin.due, new.due)
+
+    def start(self, job, worker):
+        job.worker, job.started_at = worker, self.now
+        job.attempts += 1
+
+    def end_attempt(self, job, kind, wait=0):
+        job.worker = None
+        job.crashes += kind == "crashed"
+        cut_off = kind in ("crashed", "stopped")
+        if job.cancelling:
+            self._end([job], "cancelled")
+        elif kind in ("succeeded", "failed"):
+            self._end([job], kind)
+        elif (cut_off and not job.spec.rerun) or job.crashes == MOST_CRASHES:
+            self._end([job], "failed")
+        else:
+            job.attempts -= kind != "retry"
+            job.due = self.now + wait
+
+    def cancel(self, jobs):
+        jobs = [job for job in jobs if job.ending is None and not job.cancelling]
+        for job in jobs:
+            job.cancelling = True
+        self._end([job for job in jobs if job.queued], "cancelled")
+        return len(jobs)
+
+    def retry(self, jobs):
+        asked = {job for job in jobs if job.ending in LOST}
+        revived = set()
+
+        def comes_back(job):
+            wanted = job in asked or (job.ending == "skipped" and job.parents & revived)
+            return job.ending and wanted and not any(p.ending in LOST for p in job.parents)
+
+        while back := self.where(comes_back):
+            revived.update(back)
+            for job in back:
+                job.ending = job.finished_at = None
+                job.crashes, job.due = 0, max(self.now, job.not_before)
+        return len(asked & revived)
+
+    def delete(self, jobs):
+        going = {job for job in jobs if job.ending}
+        while needed := going & {p for j in unmet(self.jobs.values()) - going for p in j.parents}:
+            going -= needed
+        for job in going:
+            del self.jobs[job.id]
+        for job in self.jobs.values():
+            job.parents -= going
+        return len(going)
+
+    def prune(self):
+        prunable = self.where(lambda job: job.ending in ("succeeded", "cancelled"))
+        return self.delete([job for job in prunable if job.finished_at <= self.now - KEEP])
+
+    def _end(self, jobs, ending):
+        for job in jobs:
+            job.ending, job.finished_at, job.cancelling = ending, self.now, False
+        if jobs and ending in LOST:
+            self._skip_orphans()
+
+    def _skip_orphans(self):
+        orphans = self.where(lambda job: job.queued and any(p.ending in LOST for p in job.parents))
+        self._end(orphans, "skipped")

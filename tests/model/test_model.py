@@ -1,0 +1,46 @@
+"""The scheduling rules against a reference model.
+
+The default run is short and seeded. ASYNCQ_TEST_EXAMPLES=5000 makes it long and random.
+"""
+
+import asyncio
+import itertools
+import os
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.model.machine import QueueMachine
+from tests.support.stores import is_postgres, postgres_connection
+
+LONG = int(os.environ.get("ASYNCQ_TEST_EXAMPLES", 0))
+
+SETTINGS = settings(
+    max_examples=LONG or 20,
+    stateful_step_count=60 if LONG else 40,
+    derandomize=not LONG,
+    database=None,
+    deadline=None,
+    report_multiple_bugs=False,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def empty_stores(url):
+    async def clear():
+        async with postgres_connection(url) as connection:
+            await connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+
+    while is_postgres(url):
+        with closing(asyncio.new_event_loop()) as loop:
+            loop.run_until_complete(clear())
+        yield url
+    yield from (f"{url}.{n}" for n in itertools.count())
+
+
+@pytest.mark.timeout(0 if LONG else 600)  # shrinking a failure takes minutes
+def test_the_queue_does_what_the_model_does(url):
+    stores = empty_stores(url)
+    run_state_machine_as_test(lambda: QueueMachine(next(stores)), settings=SETTINGS)

@@ -1,0 +1,31 @@
+"""Jobs whose durations fall in step with a rate, so that no lucky moment ever comes."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.model.catalog import MILLISECOND
+from tests.model.lockstep import Lockstep
+
+EACH_WORKER_HAS_ITS_OWN_LINES = pytest.mark.xfail(
+    reason="A worker cannot keep a permit from another worker.", raises=AssertionError, strict=True
+)
+
+
+@pytest.mark.parametrize(
+    ("task", "rivals", "slots", "milliseconds"),
+    [
+        ("paced", ["paced", "plain"], [1], 700),
+        ("both", ["paced", "seated"], [1], 700),
+        ("both", ["paced", "seated"], [2], 1_300),
+        pytest.param(
+            "both", ["paced", "seated"], [1, 1], 1_300, marks=EACH_WORKER_HAS_ITS_OWN_LINES
+        ),
+    ],
+)
+def test_a_lone_job_gets_a_permit_ahead_of_a_backlog(url, task, rivals, slots, milliseconds):
+    run = Lockstep(url)
+    with closing(run.system):
+        for count in slots:
+            run.join(count)
+        assert run.race(task, rivals, milliseconds * MILLISECOND) <= 4
