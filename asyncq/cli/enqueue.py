@@ -133,7 +133,8 @@ def _call(task: Task[Any, Any], text: str, place: str) -> Call[Any]:
             return task(**arguments)
         problem = 'is not a JSON object; give the arguments by name, as in {"name": "value"}.'
     except json.JSONDecodeError as error:
-        problem = f"is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})."
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        problem = f"is not valid JSON ({cause}); it must be one whole object."
     except AsyncqError as error:
         problem = f"does not fit. {error}"
     except Exception as error:  # from the application's validators, or JSON nested too deep
