@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from asyncq.info import Event, Failure, JobInfo, JobState
     from asyncq.job import Job
     from asyncq.limits import Concurrency, Rate, Snooze
+    from asyncq.overview import Overview, Sample
     from asyncq.queue import Queue
     from asyncq.tasks import Call, Task, task
     from asyncq.worker.worker import Worker
@@ -30,8 +31,8 @@ if TYPE_CHECKING:
 __all__ = [
     "AsyncqError", "Call", "Concurrency", "CurrentJob", "Event", "Fail", "Failure",
     "InvalidArguments", "InvalidResult", "Job", "JobFailed", "JobInfo", "JobNotFound", "JobState",
-    "ProcessDied", "Queue", "QueueFull", "Rate", "SessionExpired", "Snooze", "StoreError",
-    "StoreUnavailable", "Task", "UsageError", "Worker", "current_job", "task",
+    "Overview", "ProcessDied", "Queue", "QueueFull", "Rate", "Sample", "SessionExpired", "Snooze",
+    "StoreError", "StoreUnavailable", "Task", "UsageError", "Worker", "current_job", "task",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -27,11 +27,12 @@ from asyncq.errors import UsageError, bad_option
 from asyncq.filters import LEFT_OUT, Filters, owner, task_name, to_selection
 from asyncq.info import FINISHED, RETRYABLE, UNFINISHED, Event, JobInfo
 from asyncq.job import Job
-from asyncq.limits import Rate, as_rates
+from asyncq.limits import Limit, Rate, as_rates
+from asyncq.overview import Overview, Sample
 from asyncq.permits import Permits
 from asyncq.registry import Registry, as_hook
 from asyncq.schedules import Schedule
-from asyncq.scheduling import control, inbox, journal, prune, selection
+from asyncq.scheduling import activity, control, inbox, journal, prune, selection, survey
 from asyncq.scheduling.reasons import explained_infos
 from asyncq.store.location import locate
 from asyncq.store.store import Store
@@ -212,9 +213,18 @@ class Queue:
 
     async def infos(self, ids: Iterable[int]) -> list[JobInfo]:
         """Those of the jobs that exist, newest first."""
-        registry = self.registry
-        limits = {name: registry.all_limits(task) for name, task in registry.tasks.items()}
-        return await self.store.read(explained_infos, list(ids), limits)
+        return await self.store.read(explained_infos, list(ids), self._limits())
+
+    async def overview(self) -> Overview:
+        """Tasks, workers, flows, limits and schedules, as they stand. It takes no lock."""
+        return await self.store.read(survey.overview, self.store.name, self._limits())
+
+    async def history(
+        self, span: Duration = 900, *, task: Task[Any, Any] | str | None = None
+    ) -> list[Sample]:
+        """Throughput, backlog and waiting time over the last `span`, of at most three hours."""
+        name = None if task is None else task_name(task)
+        return await self.store.read(activity.history, duration("span", span), name)
 
     async def cursor(self) -> str:
         """A value for `events(since=)` that stands for this moment."""
@@ -233,7 +243,7 @@ class Queue:
         cursor = None if since is None else feed.parse_cursor(since)
         store = self.store
         # Asked at once, and in line with this process's writes, so that "now" is this call.
-        now = store.write_from_thread(journal.position)
+        now = store.write_from_thread(journal.position, patient=True)
 
         async def follow() -> AsyncGenerator[Event, None]:
             latest = (await asyncio.wrap_future(now), feed.END_OF_PAGE)
@@ -315,6 +325,9 @@ class Queue:
         """For `FastAPI(lifespan=queue.lifespan)`: a worker that lives as long as the app."""
         async with self, self.worker():
             yield
+
+    def _limits(self) -> dict[str, tuple[Limit, ...]]:
+        return {name: self.registry.all_limits(task) for name, task in self.registry.tasks.items()}
 
     async def _read(
         self, query: Callable[..., Awaitable[R]], *args: Any, counters_only: bool = False

@@ -14,7 +14,7 @@ async def test_parents_and_children_come_oldest_first_and_outlast_the_run(queue,
     parents = await queue.enqueue_many(work(n) for n in range(3))
     job = await queue.enqueue(work(), after=parents[::-1])
     children = await queue.enqueue_many((work(n) for n in range(3)), after=job)
-    assert (await job.children())[0].reason == f"waiting for job {job.id}"
+    assert (await job.children())[0].reason.startswith(f"waiting for job {job.id};")
     await box.run()
     assert ids(await job.parents()) == ids(parents)
     assert ids(await job.children(limit=2)) == ids(children[:2])

@@ -5,13 +5,19 @@ from typing import Any
 import click
 
 from asyncq.cli import changing, inspecting, stores
+from asyncq.cli.check import check
 from asyncq.cli.common import given_url, plain_endings, url_option
+from asyncq.cli.dashboard import dashboard
 from asyncq.cli.enqueue import enqueue
+from asyncq.cli.status import status
 from asyncq.cli.worker import worker
 
 _COMMANDS = [
     worker,
     enqueue,
+    status,
+    check,
+    dashboard,
     inspecting.jobs,
     inspecting.show,
     changing.retry,

@@ -7,48 +7,70 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from typing import Any
+from contextlib import ExitStack, suppress
+from importlib.util import find_spec
+from typing import Any, NamedTuple
 
-from asyncq import Queue, StoreUnavailable, Task
+from asyncq import Queue, Task, UsageError
+from asyncq.cli.common import check_store
 from asyncq.cli.loading import load_queue
 from asyncq.cli.supervisor import supervise
 from asyncq.worker import lifeline, repertoire
 
 log = logging.getLogger("asyncq")
 
-_FIRST_CONTACT = 5.0
+
+class Options(NamedTuple):
+    target: str
+    concurrency: int
+    processes: int | None
+    tasks: tuple[str, ...]
+    grace: float
+    until_empty: bool
+    reload: bool
+    metrics_port: int | None
+    metrics_host: str
+
+    def for_child(self) -> list[str]:
+        """The arguments for Python to run one plain worker."""
+        options = [f"--concurrency={self.concurrency}", f"--grace={self.grace}"]
+        options += [f"--tasks={pattern}" for pattern in self.tasks]
+        options += ["--until-empty"] * self.until_empty
+        return ["-m", "asyncq", "worker", *options, "--", self.target]
 
 
-def serve(
-    target: str,
-    concurrency: int,
-    processes: int | None,
-    tasks: tuple[str, ...],
-    grace: float,
-    until_empty: bool,
-) -> None:
+def serve(options: Options) -> None:
+    if options.reload and options.until_empty:
+        raise UsageError("--reload waits for changes and --until-empty exits, so choose one.")
+    if options.reload and not find_spec("watchfiles"):
+        raise UsageError("--reload needs watchfiles: pip install 'asyncq[reload]'.")
     supervised = lifeline.hold_on()
-    queue = load_queue(target)
+    queue = load_queue(options.target)
     logging.basicConfig(
         level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s[%(process)d]: %(message)s"
     )
     if log.level == logging.NOTSET:
         log.setLevel(min(logging.INFO, log.getEffectiveLevel()))
-    chosen = repertoire.chooser(tasks or None)(queue.registry)
+    chosen = repertoire.chooser(options.tasks or None)(queue.registry)
     if not supervised:
         asyncio.run(_check_store(queue))
-    if processes and not supervised:
-        options = [
-            f"--concurrency={concurrency}",
-            f"--grace={grace}",
-            *(f"--tasks={t}" for t in tasks),
-        ]
-        options += ["--until-empty"] * until_empty
-        sys.exit(
-            supervise(["-m", "asyncq", "worker", *options, "--", target], processes, until_empty)
-        )
-    worker = queue.worker(concurrency, tasks or None, grace)
+    with ExitStack() as stack:
+        if options.metrics_port is not None:
+            from asyncq.metrics import serve_metrics
+
+            host = options.metrics_host
+            port = stack.enter_context(serve_metrics(queue, options.metrics_port, host))
+            log.info("Metrics are at http://%s:%d/metrics", host, port)
+        if (options.processes or options.reload) and not supervised:
+            count = options.processes or 1
+            supervise(options.for_child(), count, options.until_empty, options.reload)
+        else:
+            _work(queue, chosen, options)
+
+
+def _work(queue: Queue, chosen: list[Task[Any, Any]], options: Options) -> None:
+    concurrency, grace = options.concurrency, options.grace
+    worker = queue.worker(concurrency, options.tasks or None, grace)
     worker.exits_afterwards = True
 
     def on_signal() -> None:
@@ -61,7 +83,7 @@ def serve(
         _log_start(queue, chosen, concurrency)
         gc.freeze()  # what was imported is here to stay, so collections need not walk it
         async with queue:
-            await worker.run(until_empty)
+            await worker.run(options.until_empty)
             if worker.has_running_jobs:  # their jobs are back in the store, so they must end now
                 sys.stdout.flush()
                 os._exit(0)
@@ -81,13 +103,7 @@ def _runner() -> Callable[[Coroutine[Any, Any, None]], None]:
 async def _check_store(queue: Queue) -> None:
     """A worker waits for a store for ever, so catch a wrong URL before it starts."""
     async with queue:
-        opening = queue.store.open()
-        await asyncio.wait([opening], timeout=_FIRST_CONTACT)
-    try:
-        await opening
-    except StoreUnavailable:
-        if not queue.store.location.is_file:  # a file that is locked does exist
-            raise
+        await check_store(queue)
 
 
 def _log_start(queue: Queue, tasks: list[Task[Any, Any]], concurrency: int) -> None:

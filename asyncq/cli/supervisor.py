@@ -1,10 +1,13 @@
-"""`--processes N`: several workers, each restarted if it dies."""
+"""`--processes N` and `--reload`: workers in child processes, restarted as need be."""
 
 import asyncio
 import logging
+import os
 import signal
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import cache_from_source
 
 import anyio
 
@@ -15,43 +18,77 @@ log = logging.getLogger("asyncq")
 _HEALTHY_AFTER = 10.0
 
 
-def supervise(arguments: Sequence[str], count: int, until_empty: bool) -> int:
-    return asyncio.run(_Supervisor(arguments, until_empty).run(count))
+def supervise(arguments: Sequence[str], count: int, until_empty: bool, reload: bool) -> None:
+    asyncio.run(_Supervisor(arguments, until_empty, reload).run(count))
 
 
 class _Supervisor:
-    def __init__(self, arguments: Sequence[str], until_empty: bool) -> None:
+    def __init__(self, arguments: Sequence[str], until_empty: bool, reload: bool) -> None:
         self._arguments = arguments
         self._until_empty = until_empty
+        self._reload = reload
         self._children: set[Child] = set()
-        self._stopping = anyio.Event()
+        self._stopping = asyncio.Event()
+        self._dismissed = asyncio.Event()  # set when the current children are told to stop
 
-    async def run(self, count: int) -> int:
+    async def run(self, count: int) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._pass_on_signal)
         threads = anyio.CapacityLimiter(count)
         async with anyio.create_task_group() as group:
+            if self._reload:
+                group.start_soon(self._watch)
             for _ in range(count):
                 group.start_soon(self._keep_one, threads)
-        return 0
 
     def _pass_on_signal(self) -> None:
         self._stopping.set()
+        self._dismiss()
+
+    def _dismiss(self) -> None:
+        self._dismissed.set()
+        self._dismissed = asyncio.Event()
         for child in self._children:
             child.process.send_signal(signal.SIGTERM)
+
+    async def _watch(self) -> None:
+        from watchfiles import PythonFilter, awatch
+
+        logging.getLogger("watchfiles").setLevel(logging.WARNING)
+        log.info("Watching the Python files in %s.", os.getcwd())
+        async for changes in awatch(
+            os.getcwd(),
+            watch_filter=PythonFilter(),
+            stop_event=self._stopping,
+            ignore_permission_denied=True,
+        ):
+            paths = sorted(path for _, path in changes)
+            for path in paths:
+                # Python would trust its cache after an edit of equal size within the same second.
+                with suppress(OSError):
+                    os.unlink(cache_from_source(path))
+            log.info("%r changed. Reloading.", os.path.relpath(paths[0]))
+            self._dismiss()
 
     async def _keep_one(self, threads: anyio.CapacityLimiter) -> None:
         pause = 0.0
         while not self._stopping.is_set():
-            child, began = Child(self._arguments), time.monotonic()
+            child, began, dismissed = Child(self._arguments), time.monotonic(), self._dismissed
             self._children.add(child)
             await anyio.to_thread.run_sync(child.process.wait, limiter=threads)
             self._children.remove(child)
             status = child.kill()
-            if self._stopping.is_set() or (status == 0 and self._until_empty):
+            if status == 0 and self._until_empty:
                 return
-            log.error("Worker %d %s. Starting another.", child.process.pid, describe_exit(status))
+            if dismissed.is_set():
+                continue
+            ending = f"Worker {child.process.pid} {describe_exit(status)}."
+            if self._reload and status > 0:  # the same code would only fail again
+                log.error("%s Waiting for a change.", ending)
+                await dismissed.wait()
+                continue
+            log.error("%s Starting another.", ending)
             # One that cannot start at all must not be restarted in a tight loop.
             pause = 0.0 if time.monotonic() - began > _HEALTHY_AFTER else min(pause + 0.1, 2.0)
             with anyio.move_on_after(pause):
-                await self._stopping.wait()
+                await dismissed.wait()

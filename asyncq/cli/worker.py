@@ -1,5 +1,7 @@
 """`asyncq worker`."""
 
+from typing import Any
+
 import click
 
 
@@ -26,15 +28,15 @@ import click
     help="Seconds for running jobs to end after a signal.",
 )
 @click.option("--until-empty", is_flag=True, help="Exit once no job is left.")
-def worker(
-    target: str,
-    concurrency: int,
-    processes: int | None,
-    tasks: tuple[str, ...],
-    grace: float,
-    until_empty: bool,
-) -> None:
+@click.option("--reload", is_flag=True, help="Restart when a Python file in this folder changes.")
+@click.option(
+    "--metrics-port", type=click.IntRange(0, 65535), help="Serve Prometheus metrics on this port."
+)
+@click.option(
+    "--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on."
+)
+def worker(**options: Any) -> None:
     """Run the jobs of the queue at MODULE:ATTR, such as myapp:queue."""
     from asyncq.cli import running
 
-    running.serve(target, concurrency, processes, tasks, grace, until_empty)
+    running.serve(running.Options(**options))

@@ -1,0 +1,73 @@
+"""`asyncq check`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from asyncq.cli.common import counted, printable, run, url_option
+from asyncq.figures import span
+
+if TYPE_CHECKING:
+    from asyncq import Overview, Queue
+
+_RESTART_TIME = 60.0  # a deploy may leave a task without a worker for this long
+_TIMEOUT = 5.0
+
+
+@click.command()
+@url_option
+@click.option(
+    "--max-wait",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="Also fail if a due job has waited longer, unless its task is paused.",
+)
+@click.option(
+    "--min-workers",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Also fail if fewer workers answer.",
+)
+def check(max_wait: float | None, min_workers: int) -> None:
+    """Exit with 0 if the queue is healthy, or else say why not.
+
+    It is healthy if the store answers, so does every worker that holds jobs, and no due job has
+    waited over a minute without a worker that knows its task.
+    """
+    overview = run(_read)
+    if problems := list(find_problems(overview, max_wait, min_workers)):
+        raise click.ClickException(printable("; ".join(problems) + "."))
+    workers, ready = counted(len(overview.workers), "worker"), counted(overview.count("ready"))
+    click.echo(f"OK: {workers}, {ready} ready.")
+
+
+def find_problems(overview: Overview, max_wait: float | None, min_workers: int) -> Iterator[str]:
+    for worker in overview.workers:
+        if not worker.answers:
+            who = f"worker {worker.id} (pid {worker.pid} on {worker.host})"
+            yield f"{who} holds {counted(worker.running)} but is {worker.summary}"
+    if (answering := sum(worker.answers for worker in overview.workers)) < min_workers:
+        yield f"{counted(answering, 'worker')} answered, and --min-workers is {min_workers}"
+    for task in overview.tasks:
+        if task.oldest_wait is not None and not task.paused:
+            waited = f"a job of {task.name!r} has waited {span(task.oldest_wait)}"
+            if task.stranded and task.oldest_wait > _RESTART_TIME:
+                yield f"{waited}, and no live worker knows that task"
+            elif max_wait is not None and task.oldest_wait > max_wait:
+                yield f"{waited}, and --max-wait is {span(max_wait)}"
+
+
+async def _read(queue: Queue) -> Overview:
+    import asyncio
+
+    from asyncq import StoreUnavailable
+
+    try:
+        return await asyncio.wait_for(queue.overview(), _TIMEOUT)
+    except TimeoutError:
+        late = f"The store {queue.store.name} did not answer within {_TIMEOUT:g} s."
+        raise StoreUnavailable(late) from None

@@ -1,0 +1,75 @@
+"""The overview as `asyncq status` lays it out."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from asyncq import JobState, Overview
+from asyncq.cli.common import counted, printable
+from asyncq.figures import amount, span
+from asyncq.overview import TaskSummary, WorkerSummary
+
+_ALWAYS_SHOWN = ("ready", "running", "succeeded", "failed")
+
+Row = Sequence[str | Text]
+
+
+def report(overview: Overview) -> Text:
+    """Lines are never wrapped or cut, so that no figure is lost and `grep` finds whole rows."""
+    lines = [Text(f"{printable(overview.store)} at {overview.at:%Y-%m-%d %H:%M:%S} UTC"), Text()]
+    lines += _tasks(overview)
+    if overview.incoming:
+        lines.append(Text(f"Not counted yet: {counted(overview.incoming)} from transactions."))
+    if overview.limits:
+        rows = [(limit.label, limit.summary) for limit in overview.limits]
+        lines += [Text(), *_table(("Limit", "Now"), rows)]
+    if overview.workers:
+        head = ("Worker", "Host", "PID", "Running", "Slots", "Up", "State")
+        rows_of_workers = [_worker(worker, overview) for worker in overview.workers]
+        lines += [Text(), *_table(head, rows_of_workers, words=2)]
+    else:
+        lines += [Text(), Text("No worker is running.", "yellow")]
+    return Text("\n").join(lines)
+
+
+def _tasks(overview: Overview) -> Iterator[Text]:
+    if not (tasks := [task for task in overview.tasks if task.in_use]):
+        yield Text("There are no jobs.")
+        return
+    states = [state for state in JobState if state in _ALWAYS_SHOWN or overview.count(state)]
+    head = ("Task", *(state.title() for state in states), "Oldest wait", "Per second", "")
+    yield from _table(head, [_task(task, states) for task in tasks])
+
+
+def _task(task: TaskSummary, states: list[JobState]) -> Row:
+    return (
+        task.name,
+        *(f"{task.counts[state]:,}" for state in states),
+        "-" if task.oldest_wait is None else span(task.oldest_wait),
+        amount(task.throughput),
+        Text("paused" if task.paused else "no worker" if task.stranded else "", "yellow"),
+    )
+
+
+def _worker(worker: WorkerSummary, overview: Overview) -> Row:
+    up = span(max((overview.at - worker.started_at).total_seconds(), 0))
+    state = Text(worker.summary, "" if worker.answers else "bold red")
+    return (
+        *map(str, (worker.id, worker.host, worker.pid, worker.running, worker.slots)),
+        up,
+        state,
+    )
+
+
+def _table(head: Sequence[str], rows: Sequence[Row], words: int = 1) -> Iterator[Text]:
+    """The first `words` columns and the last hold words. Those between hold numbers."""
+    cells = [[Text(title, "bold") for title in head]]
+    cells += [[c if isinstance(c, Text) else Text(printable(c)) for c in row] for row in rows]
+    widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*cells, strict=True)]
+    for row in cells:
+        for n, cell in enumerate(row[:-1]):
+            cell.align("left" if n < words else "right", widths[n])
+        line = Text("  ").join(row)
+        line.rstrip()
+        yield line

@@ -1,0 +1,1 @@
+"""The dashboard. Its package has another name, so that `asyncq.web.dashboard` is the function."""
