@@ -68,7 +68,7 @@ class Job(Generic[R_co]):
         try:
             # Even the shortest timeout leaves time to fetch a result that is already there.
             async with asyncio.timeout(seconds and max(seconds, 1) if seconds != 0 else 1) as limit:
-                seen = await self._look()
+                seen = await self._look(patient=True)
                 if not seen.ended:
                     limit.reschedule(None if seconds is None else now + seconds)
                     with feed.subscribe(self._queue.store, feed.Interest(seen.id)) as subscription:

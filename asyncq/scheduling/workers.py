@@ -70,6 +70,8 @@ async def read_others(
 
 async def recover(tx: Transaction, token: int) -> int:
     """Put back the jobs of a dead worker, and tell how many there were."""
+    if await tx.find_present([token]):
+        return 0  # it came back while this waited for the write lock
     stopping = await tx.value("SELECT stopping FROM asyncq_workers WHERE token = $1", token)
     return await leave(tx, token, [], {}, "stopped" if stopping else "crashed")
 

@@ -4,7 +4,7 @@ Rules write PostgreSQL's SQL, within the subset that `sqlite/dialect.py` can tra
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Literal, Protocol
@@ -50,8 +50,8 @@ class Reader(ABC):
         """The store's clock."""
 
     async def find_present(self, tokens: Sequence[int]) -> set[int]:
-        """Those of the workers that are alive and attending. A transaction cannot tell."""
-        raise NotImplementedError
+        """Those of the workers that are alive and attending. SQLite's transactions see none."""
+        return set()
 
     async def value(self, sql: str, *params: Any) -> Any:
         rows = await self.fetch(sql, *params)
@@ -67,6 +67,9 @@ class Reader(ABC):
 
 class Transaction(Reader):
     """Holds the store's one write lock, so the rules never meet a concurrent change."""
+
+    # This process's workers that cannot show, just now, that they live. They must claim nothing.
+    absent: Collection[int] = ()
 
     def __init__(self, meta: Sequence[int], now: int) -> None:
         self.meta = Meta(*meta)

@@ -3,8 +3,18 @@
 import os
 import re
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from asyncq.errors import UsageError, bad_option
+
+_HOST = r"(?:\[[\w:.%]+\]|[\w.%-]*)(?::\d{1,5})?"
+# The credentials end at the first @ that a well-formed remainder follows, so a password may hold
+# @, /, ? or # unencoded, and no part of it is taken for a host or a database.
+_SERVER = re.compile(rf"(?:(.*?)@)??({_HOST}(?:,{_HOST})*(?:/[^@?]*)?)(?:\?(\w+=.*)?)?", re.DOTALL)
+# What is meant for a server, and may hold a password, must never become the name of a file.
+_NO_PATH = re.compile(r"(postgres(ql)?|sqlite):|(host(addr)?|dbname|user|password|port) *=", re.I)
+_NO_SCHEME = re.compile(r"[^/:]+:.*@[^/]+(/|:\d)")
+_FORMS = "give a path, sqlite:///path or postgresql://user:password@host:port/database."
 
 
 class Location(NamedTuple):
@@ -24,16 +34,14 @@ def locate(url: str | os.PathLike[str] | None) -> Location:
     text = os.fspath(url).strip()
     scheme, separator, rest = text.partition("://")
     family = scheme.partition("+")[0].lower()
-    if separator and family in ("postgres", "postgresql"):
-        return Location(False, f"postgresql://{rest}", f"postgresql://{_hide_password(rest)}")
+    if separator and family in ("postgres", "postgresql") and (parts := _SERVER.fullmatch(rest)):
+        return _on_server(*parts.groups(""))
     if separator and family == "sqlite" and rest.startswith("/"):
         text = rest[1:]
-    elif separator or re.match(r"(postgres(ql)?|sqlite):|host=|dbname=", text):
-        shown = f"{scheme}://{_hide_password(rest)}" if separator else re.split("[:=]", text)[0]
-        raise UsageError(
-            f"The store URL {shown!r} is not understood; "
-            "give a path, sqlite:///path or postgresql://user:password@host/database."
-        )
+    elif separator or _NO_PATH.match(text) or _NO_SCHEME.match(text):
+        # There is no telling where the password is in a malformed URL, so show only its scheme.
+        start = f" {scheme}://..." if separator and re.fullmatch(r"[\w+:'\"]+", scheme) else ""
+        raise UsageError(f"The store URL{start} is not understood; {_FORMS}")
     if text in ("", ":memory:") or "\0" in text:
         raise UsageError(
             f"The store must be a file, not {text!r}; in tests, use asyncq.testing.sandbox."
@@ -42,7 +50,11 @@ def locate(url: str | os.PathLike[str] | None) -> Location:
     return Location(True, path, path)
 
 
-def _hide_password(rest: str) -> str:
-    rest = re.sub(r"([?&]\w*password=)[^&]*", r"\1***", rest)
-    credentials, at, place = rest.rpartition("@")
-    return f"{credentials.partition(':')[0]}{at}{place}"
+def _on_server(credentials: str, place: str, query: str) -> Location:
+    def url(who: str, options: list[str]) -> str:
+        return f"postgresql://{who and f'{who}@'}{place}{'?' * bool(options)}{'&'.join(options)}"
+
+    options = re.split(r"&(?=[\w%]+=)", query.rstrip("&")) if query else []
+    harmless = [o for o in options if "password" not in unquote(o.partition("=")[0]).lower()]
+    address = url(quote(credentials, safe="%:"), [o.replace("&", "%26") for o in options])
+    return Location(False, address, url(credentials.partition(":")[0], harmless))

@@ -238,7 +238,7 @@ class Worker:
         report.stopping, report.until_empty = self._stopping, self._until_empty
         report.heartbeat, self._heartbeat = self._heartbeat, False
         orders: Orders | None = None
-        sent_at = self._loop.time()
+        sent_at, self._was_cut_off = self._loop.time(), False
         try:
             step: asyncio.Future[Orders] = self._store.ask(
                 _steps, (seat, standing, report), write=True, patient=True
@@ -257,6 +257,8 @@ class Worker:
             if attempt := crew.attempts.get(job):
                 attempt.halt()
         crew.start(orders.claims, orders.standing.now)
+        if self._was_cut_off:  # the answer was so late that others may have these jobs by now
+            crew.halt_all()
         return orders
 
     async def _rest(self, orders: Orders) -> None:
@@ -331,6 +333,7 @@ class Worker:
             self._store.write_from_thread(meter.store)
 
     def _cut_off(self) -> None:
+        self._was_cut_off = True
         if self._crew.attempts:
             log.error("The worker is cut off from %s, and stops its jobs.", self._store.name)
             self._crew.halt_all()

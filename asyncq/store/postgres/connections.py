@@ -1,5 +1,9 @@
 """Connecting to PostgreSQL with a URL as providers hand it out, and explaining its errors."""
 
+import os
+import re
+import ssl
+from contextlib import AsyncExitStack
 from typing import Any, TypeAlias
 from urllib.parse import parse_qsl, urlencode
 
@@ -10,57 +14,101 @@ from asyncq.store.location import Location
 
 Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 
-# asyncpg would pass these on to the server, which refuses them.
+# With these the server ends a session, and frees its locks, 30 s after its machine falls silent.
+KEEPALIVES = {
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "4",
+    "tcp_user_timeout": "30000",
+}
+
+# Other drivers' options. asyncpg would pass them on to the server, which refuses them.
 _CLIENT_ONLY = (
     *("channel_binding", "connect_timeout", "gssencmode", "keepalives", "pgbouncer", "supa"),
     *("prepared_statement_cache_size", "statement_cache_size", "connection_limit", "pool_timeout"),
 )
+_OTHER_NAMES = {"ssl": "sslmode", "schema": "search_path", "currentSchema": "search_path"}
+_OTHER_SSL_MODES = {"true": "require", "no-verify": "require", "false": "disable"}
+
 # Broken connections, rollbacks, too many connections, lock timeouts, and shutdowns.
 _PASSING_STATES = ("08", "40", "53300", "55P03", "57", "25P03", "25006")
-_SERVER_STOPPING = ("57P01", "57P02", "57P03")
+_CHECK_LOGIN = "check the user and the password in its URL"
+_CHECK_DATABASE = "create the database, or correct its name in the URL"
+_ADVICE_BY_STATE = {
+    "28P01": _CHECK_LOGIN,
+    "28000": f"{_CHECK_LOGIN}, and that the server allows this login",
+    "3D000": _CHECK_DATABASE,
+    "42501": "grant the role that privilege, or connect as the store's owner",
+}
+# PgBouncer gives all its errors one state, and a refusal of TLS has none.
+_ADVICE_BY_TEXT = {
+    "authentication failed|no such user": _CHECK_LOGIN,
+    "no such database": _CHECK_DATABASE,
+    "unsupported startup parameter": "set that option on the role, and take it out of the URL",
+    "rejected SSL upgrade": "turn TLS on at the server, or change sslmode in the URL",
+    "certificate verify failed": "check the host and sslrootcert in its URL",
+}
 
 
 async def connect(location: Location, **options: Any) -> Connection:
+    try:
+        connection: Connection = await asyncpg.connect(**_target(location), timeout=5, **options)
+    except ssl.SSLError:  # some are ValueErrors too
+        raise
+    except (ValueError, IndexError, OverflowError) as error:
+        # Only asyncpg's own messages are known not to quote the URL.
+        cause = str(error) if isinstance(error, asyncpg.ClientConfigurationError) else "malformed"
+    else:
+        return connection
+    raise StoreError(
+        f"The URL of the store {location.name} is not valid ({cause.splitlines()[0]}); "
+        "check its host, port and options."
+    )
+
+
+def _target(location: Location) -> dict[str, Any]:
     address, _, query = location.address.partition("?")
     settings = {"application_name": "asyncq"}
     for name, value in parse_qsl(query):
-        if name == "ssl":
-            settings["sslmode"] = {"true": "require", "false": "disable"}.get(value, value)
-        elif not name.startswith(_CLIENT_ONLY):
-            settings[name] = value
-    try:
-        url = f"{address}?{urlencode(settings)}"
-        connection: Connection = await asyncpg.connect(url, timeout=5, **options)
-        return connection
-    except ValueError as error:
-        # A stray character in a password ends up in the message about some other part.
-        cause = error if isinstance(error, asyncpg.ClientConfigurationError) else "it is malformed"
-        raise StoreError(
-            f"The URL of the store {location.name} is not valid ({cause}); "
-            "check its options, and percent-encode any special characters in its password."
-        ) from None
+        if not name.startswith(_CLIENT_ONLY):
+            settings[_OTHER_NAMES.get(name, name)] = value
+    if mode := settings.get("sslmode"):
+        settings["sslmode"] = _OTHER_SSL_MODES.get(mode, mode)
+    target: dict[str, Any] = {}
+    if settings.get("sslrootcert") == "system":  # asyncpg would look for a file of that name
+        del settings["sslrootcert"]
+        target["ssl"] = ssl.create_default_context()
+    for name in ("sslrootcert", "sslcert", "sslkey"):
+        # asyncpg's error would name no file, and look like a Unix socket that is gone.
+        if settings.get("sslmode") != "disable" and not os.path.exists(settings.get(name, "/")):
+            raise asyncpg.ClientConfigurationError(f"the file given as {name} does not exist")
+    return target | {"dsn": f"{address}?{urlencode(settings)}"}
 
 
 def explain(error: Exception, location: Location) -> StoreError | None:
-    state = getattr(error, "sqlstate", None) or ""
-    detail = str(error).split("\n")[0] or type(error).__name__
+    store, state = f"The store {location.name}", getattr(error, "sqlstate", None) or ""
+    detail = str(error).split("\n")[0].rstrip(".") or type(error).__name__
     if state == "55P03":
-        return StoreUnavailable(f"The store {location.name} is locked by another transaction.")
-    if state.startswith(_PASSING_STATES) or isinstance(
-        error, OSError | asyncpg.InternalClientError | asyncpg.TargetServerAttributeNotMatched
+        return StoreUnavailable(f"{store} is locked by another transaction.")
+    # asyncpg's internal error is how it meets a server's last words between two queries.
+    if type(error) is asyncpg.InternalClientError or (
+        type(error) is asyncpg.InterfaceError and "closed" in detail
     ):
-        return StoreUnavailable(f"The store {location.name} cannot be reached ({detail}).")
-    if type(error) is asyncpg.InterfaceError and "closed" in detail:
-        return StoreUnavailable(f"The store {location.name} closed the connection.")
+        return StoreUnavailable(f"{store} closed the connection.")
+    out_of_reach = state.startswith(_PASSING_STATES) or isinstance(
+        error, OSError | asyncpg.InternalClientError | asyncpg.TargetServerAttributeNotMatched
+    )
+    advice = _ADVICE_BY_STATE.get(state)
+    if out_of_reach:
+        advice = next((a for text, a in _ADVICE_BY_TEXT.items() if re.search(text, detail)), None)
+    if advice:
+        return StoreError(f"{store} cannot be used ({detail}); {advice}.")
+    if out_of_reach:
+        hint = "" if state else "; check that its server runs, and can be reached from here"
+        return StoreUnavailable(f"{store} is unavailable ({detail}){hint}.")
     if state:
-        return StoreError(f"The store {location.name} refused: {detail}.")
+        return StoreError(f"{store} cannot be used ({detail}).")
     return None
-
-
-def says_server_is_stopping(notice: object) -> bool:
-    """Whether an error or a warning is the server's word that it is going down, or coming up."""
-    states = (getattr(n, "sqlstate", None) for n in (notice, getattr(notice, "__cause__", None)))
-    return any(state in _SERVER_STOPPING for state in states)
 
 
 async def is_proxied(connection: Connection) -> bool:
@@ -69,23 +117,30 @@ async def is_proxied(connection: Connection) -> bool:
 
 async def pools_transactions(location: Location) -> bool:
     """Whether a pooler lends the server's sessions out for one transaction at a time."""
-    first = await connect(location, statement_cache_size=0)
-    try:
+    async with AsyncExitStack() as stack:
+
+        async def client() -> Connection:
+            connection = await connect(location, statement_cache_size=0, command_timeout=5)
+            stack.callback(connection.terminate)
+            return connection
+
+        first = await client()
         if not await is_proxied(first):
             return False
-        backend = await _backend(first)
-        second = await connect(location, statement_cache_size=0)
-        try:
+        backend, second = await _backend(first), await client()
+        for _ in range(10):  # in a busy pool, one round can look like session mode by chance
             await second.execute("BEGIN")  # takes the first one's session, if it was only lent
-            if await second.fetchval("SELECT pg_backend_pid()") == backend:
+            taken = await second.fetchval("SELECT pg_backend_pid()") == backend
+            lent = taken or await _backend(first) != backend
+            await second.execute("COMMIT")
+            if lent:
                 return True
-            return await _backend(first) != backend
-        finally:
-            await second.close(timeout=1)
-    finally:
-        await first.close(timeout=1)
+        return False
 
 
 async def _backend(connection: Connection) -> int:
-    async with connection.transaction():  # a pooler may switch sessions between parse and bind
-        return int(await connection.fetchval("SELECT pg_backend_pid()"))
+    # A pooler may switch sessions between parse and bind.
+    await connection.execute("BEGIN")
+    backend = int(await connection.fetchval("SELECT pg_backend_pid()"))
+    await connection.execute("COMMIT")
+    return backend

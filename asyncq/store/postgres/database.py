@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from asyncq.errors import StoreError, StoreUnavailable
 from asyncq.store import schema
@@ -20,8 +21,8 @@ from asyncq.store.interface import (
 )
 from asyncq.store.location import Location
 from asyncq.store.postgres import connections
-from asyncq.store.postgres.connections import Connection
-from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Listener, Presence, Standing
+from asyncq.store.postgres.connections import KEEPALIVES, Connection
+from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
 from asyncq.store.postgres.sessions import (
     PLANNER_SETTINGS,
     SERVER_TIME,
@@ -29,9 +30,24 @@ from asyncq.store.postgres.sessions import (
     PostgresTransaction,
     set_all,
 )
+from asyncq.store.postgres.standing import Listener, Standing
 from asyncq.times import HOUR
 
-_LOCK = "SELECT pg_advisory_xact_lock(1634957667, hashtext(current_schema()))"
+_NO_ANSWER = 20.0  # seconds after which a silent connection counts as broken
+_LOCK = "SELECT pg_advisory_xact_lock(1634957667, {key})"
+_LOCKING = {
+    "lock_timeout": "1s",
+    # A frozen process must not keep the lock from everyone else.
+    "idle_in_transaction_session_timeout": "5s",
+}
+# The schema that holds the store, or else would: its lock's key, and whether the store is there.
+# A query, not to_regclass(): that may answer from a cache that predates our wait for the lock.
+_FIND_STORE = """
+    SELECT hashtext(name), tablename IS NOT NULL AS found
+    FROM unnest(current_schemas(false)) WITH ORDINALITY AS path (name, place)
+    LEFT JOIN pg_tables ON schemaname = name AND tablename = 'asyncq_meta'
+    ORDER BY found DESC, place LIMIT 1
+"""
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; "
 _READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME} FROM asyncq_meta"
 _NOTE_COMMIT = (
@@ -63,12 +79,11 @@ class PostgresDatabase(Database):
 
     def __init__(self, location: Location, durable: bool, create: bool, clock: Clock | None):
         self._location, self._create, self._clock = location, create, clock
-        self._settings = PLANNER_SETTINGS | {
-            "lock_timeout": "1s",
-            # A frozen process must not keep the lock from everyone else.
-            "idle_in_transaction_session_timeout": "5s",
-            **({} if durable else {"synchronous_commit": "off"}),
-        }
+        self._settings = PLANNER_SETTINGS | _LOCKING
+        if not durable:
+            self._settings["synchronous_commit"] = "off"
+        self._lock = ""
+        self._absent: set[int] = set()
         self._opening = asyncio.Lock()
         self._proxied: bool | None = None  # unknown until the store is open
         self._writer: Connection | None = None
@@ -90,10 +105,11 @@ class PostgresDatabase(Database):
         if self._writer is None or self._writer.is_closed():
             self._writer = await self._connect(self._settings)
         settings = set_all(self._settings, "LOCAL") if self._proxied else ""
-        await self._writer.execute(_BEGIN + settings + _LOCK)
+        await self._writer.execute(_BEGIN + settings + self._lock)
         *meta, now = (await self._writer.fetch(_READ_META))[0]
         schema.check_format(meta[0], self._location.name)
         self._tx = PostgresTransaction(self._writer, meta, self._clock() if self._clock else now)
+        self._tx.absent = self._absent
         return self._tx
 
     async def commit(self) -> None:
@@ -152,8 +168,10 @@ class PostgresDatabase(Database):
                 "give workers a direct or session-mode URL."
             )
         # Two connections, because unread notifications would choke a stalled process's socket.
-        presence = Presence(self._location, token, cut_off)
-        return await _Together(presence, Listener(self._location, "work", token, wake)).open()
+        presence = Presence(self._location, token, self._absent, wake, cut_off)
+        listener = Listener(self._location, "work", token, wake)
+        listener.on_farewell = presence.on_farewell  # either may be the only one to hear it
+        return await _Together(presence, listener).open()
 
     async def find_dead(self, tokens: Sequence[int]) -> list[int]:
         missing = set(tokens) - await (await self.reader()).find_present(tokens)
@@ -171,14 +189,14 @@ class PostgresDatabase(Database):
         # Behind a pooler nothing may outlast a transaction: no setting, no prepared statement.
         connection = await connections.connect(
             self._location,
-            command_timeout=20,
+            command_timeout=_NO_ANSWER,
             statement_cache_size=0 if proxied else 512,
             max_cacheable_statement_size=0,
             max_cached_statement_lifetime=0,
         )
         try:
             if not proxied:
-                await connection.execute(set_all(settings, "SESSION"))
+                await connection.execute(set_all(settings | KEEPALIVES, "SESSION"))
         except BaseException:
             connection.terminate()
             raise
@@ -188,14 +206,18 @@ class PostgresDatabase(Database):
         """Check and migrate the store, and tell whether a pooler stands in between."""
         name = self._location.name
         connection = await connections.connect(
-            self._location, command_timeout=20, statement_cache_size=0
+            self._location, command_timeout=_NO_ANSWER, statement_cache_size=0
         )
         try:
             proxied = await connections.is_proxied(connection)
-            await connection.execute(_BEGIN + "SET LOCAL lock_timeout = '1s'")
-            if schema.needs_migration(await _format(connection), name, self._create):
-                await connection.execute(_LOCK)
-                await schema.migrate(connection.execute, "postgres", await _format(connection))
+            await connection.execute(_BEGIN + set_all(_LOCKING | KEEPALIVES, "LOCAL"))
+            key, found = await _find_store(connection, name)
+            self._lock = _LOCK.format(key=key)
+            if schema.needs_migration(found, name, self._create):
+                await connection.execute(self._lock)
+                _, found = await _find_store(connection, name)
+                schema.check_format(found, name)
+                await schema.migrate(partial(connection.execute, timeout=3600), "postgres", found)
             await connection.execute(
                 f"DELETE FROM asyncq_commits WHERE writer IN (SELECT writer FROM asyncq_commits "
                 f"WHERE at < {SERVER_TIME} - {24 * HOUR} FOR UPDATE SKIP LOCKED); COMMIT"
@@ -206,9 +228,12 @@ class PostgresDatabase(Database):
         return proxied
 
 
-async def _format(connection: Connection) -> int:
-    # A query, not to_regclass(): that may answer from a cache that predates our wait for the lock.
-    exists = "SELECT 1 FROM pg_tables WHERE tablename = 'asyncq_meta' AND schemaname = ANY({})"
-    if not await connection.fetchval(exists.format("current_schemas(false)")):
-        return 0
-    return int(await connection.fetchval("SELECT format FROM asyncq_meta"))
+async def _find_store(connection: Connection, name: str) -> tuple[int, int]:
+    """The key of the store's lock, and its format."""
+    if (row := await connection.fetchrow(_FIND_STORE)) is None:
+        raise StoreError(
+            f"The store {name} has no schema on its search_path; "
+            "create the schema, and grant the role USAGE on it."
+        )
+    key, found = row
+    return key, await connection.fetchval("SELECT format FROM asyncq_meta") if found else 0

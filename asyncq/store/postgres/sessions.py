@@ -32,9 +32,14 @@ def set_all(settings: dict[str, str], scope: str) -> str:
     return "".join(f"SET {scope} {name} = '{value}'; " for name, value in settings.items())
 
 
-class PostgresReader(Reader):
+class _Session(Reader):
     dialect = "postgres"
 
+    async def find_present(self, tokens: Sequence[int]) -> set[int]:
+        return set(tokens).intersection(await self.column(_LOCK_HOLDERS)) if tokens else set()
+
+
+class PostgresReader(_Session):
     def __init__(self, connection: Connection, proxied: bool, clock: Clock | None) -> None:
         self.connection = connection
         self._proxied = proxied
@@ -52,17 +57,12 @@ class PostgresReader(Reader):
             raise
         return rows
 
-    async def find_present(self, tokens: Sequence[int]) -> set[int]:
-        return set(tokens).intersection(await self.column(_LOCK_HOLDERS)) if tokens else set()
-
     async def time(self) -> int:
         return self._clock() if self._clock else int(await self.value(f"SELECT {SERVER_TIME}"))
 
 
-class PostgresTransaction(Transaction):
+class PostgresTransaction(_Session, Transaction):
     """Sends writes to different tables as one statement, to save round trips under the lock."""
-
-    dialect = "postgres"
 
     def __init__(self, connection: Connection, meta: Sequence[int], now: int) -> None:
         super().__init__(meta, now)

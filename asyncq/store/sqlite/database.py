@@ -97,7 +97,7 @@ class SqliteDatabase(Database):
             )
         if code in _ADVICE:
             return StoreError(f"The store {self._name} {_ADVICE[code]} ({error}).")
-        if isinstance(error, OSError):
+        if isinstance(error, OSError | sqlite3.Error):
             return StoreError(f"The store {self._name} cannot be used: {error}.")
         return None
 
