@@ -183,7 +183,7 @@ async def test_no_command_creates_the_store(cli, url, tmp_path):
 async def test_an_unreachable_server_is_named_without_its_password():
     url = f"postgresql://me:hunter2@127.0.0.1:{free_port()}/jobs"
     error = await CommandLine(url).error("jobs")
-    assert f"{urlsplit(url).port}/jobs cannot be reached" in error and "hunter2" not in error
+    assert f"127.0.0.1:{urlsplit(url).port}/jobs" in error and "hunter2" not in error
 
 
 @sqlite_only

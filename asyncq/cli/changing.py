@@ -123,5 +123,5 @@ async def _switch(queue: Queue, task: str, paused: bool) -> None:
 )
 @url_option
 def prune(keep: float) -> None:
-    """Remove old succeeded and cancelled jobs now, as workers do by themselves."""
+    """Remove old succeeded and cancelled jobs now. Workers also do it by themselves."""
     click.echo(f"Pruned {counted(run(lambda queue: queue.prune(keep)))}.")

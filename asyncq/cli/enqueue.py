@@ -50,7 +50,10 @@ def _instant(text: str) -> datetime:
 def enqueue(
     target: str, name: str, text: str | None, file: BinaryIO | None, **options: Any
 ) -> None:
-    """Enqueue jobs of a task of the queue at MODULE:ATTR: all of them, or none."""
+    """Enqueue one job, or one for each line of a file.
+
+    TASK is a task of the queue at MODULE:ATTR. Either all jobs are stored, or none is.
+    """
     if text is not None and file is not None:
         raise click.UsageError("Give either --args or --from, not both.")
     queue = _application_queue(target)

@@ -48,7 +48,7 @@ def jobs(limit: int, before: int | None, as_json: bool, **filters: Any) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @url_option
 def show(number: int, as_json: bool) -> None:
-    """Show a job: its arguments, why it waits, its failures and its relatives."""
+    """Show one job in full, with why it waits or how it failed."""
     if as_json:
         _print_json(run(lambda queue: queue.job(number).info()).model_dump(mode="json"))
     else:
