@@ -16,7 +16,7 @@ from collections.abc import (
 )
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from datetime import timedelta
-from types import ModuleType
+from types import MappingProxyType, ModuleType
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, overload
 
 from asyncq import feed, tracing
@@ -100,6 +100,10 @@ class Queue:
         """Define a task of this queue."""
         decorator = TaskDecorator(options, self.registry.add)
         return decorator if fn is None else decorator(fn)
+
+    @property
+    def tasks(self) -> Mapping[str, Task[Any, Any]]:
+        return MappingProxyType(self.registry.tasks)
 
     def include(self, *tasks_or_modules: Task[Any, Any] | ModuleType) -> None:
         """Register tasks that were defined with `@asyncq.task`, or all of those in a module."""
@@ -213,7 +217,7 @@ class Queue:
 
     async def infos(self, ids: Iterable[int]) -> list[JobInfo]:
         """Those of the jobs that exist, newest first."""
-        return await self.store.read(explained_infos, list(ids), self._limits())
+        return await self._read(explained_infos, list(ids), self._limits())
 
     async def overview(self) -> Overview:
         """Tasks, workers, flows, limits and schedules, as they stand. It takes no lock."""

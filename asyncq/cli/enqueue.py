@@ -89,7 +89,7 @@ def _application_queue(target: str) -> Queue:
 def _find_task(queue: Queue, name: str) -> Task[Any, Any]:
     import difflib
 
-    tasks = queue.registry.tasks
+    tasks = queue.tasks
     if name not in tasks:
         nearest = difflib.get_close_matches(name, tasks, 1, 0)
         hint = f"did you mean {nearest[0]!r}?" if nearest else "import the module that defines it."

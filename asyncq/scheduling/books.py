@@ -14,10 +14,11 @@ from asyncq.scheduling import journal, moves
 from asyncq.scheduling.rows import FIELDS, TEXTS, Row, counters, values_of
 from asyncq.store import bulk
 from asyncq.store.interface import Transaction
+from asyncq.store.schema import TASK_KEY
 
 _SELECT = f"SELECT {', '.join(FIELDS)} FROM asyncq_jobs WHERE "
 _LARGE_ARGS = 4_000
-_ADD_UP = "(task, name) DO UPDATE SET n = asyncq_counts.n + excluded.n"
+_ADD_UP = f"({TASK_KEY}, name) DO UPDATE SET n = asyncq_counts.n + excluded.n"
 
 
 class Books:

@@ -10,6 +10,7 @@ from asyncq.scheduling.transitions import descendants, end, place
 from asyncq.scheduling.workers import give_notice
 from asyncq.store import bulk
 from asyncq.store.interface import Transaction
+from asyncq.store.schema import TASK_KEY
 
 _BELONGINGS = {
     "asyncq_jobs": "id",
@@ -93,7 +94,7 @@ async def delete(tx: Transaction, ids: list[int], states: frozenset[str]) -> lis
 
 
 async def set_paused(tx: Transaction, task: str, paused: bool) -> None:
-    replace = "(task) DO UPDATE SET paused = excluded.paused"
+    replace = f"({TASK_KEY}) DO UPDATE SET paused = excluded.paused"
     await bulk.insert(tx, "asyncq_tasks", {"task": task, "paused": int(paused)}, replace)
     give_notice(tx)
 

@@ -14,12 +14,13 @@ from collections import Counter, defaultdict
 from asyncq.scheduling.books import Books
 from asyncq.store import bulk
 from asyncq.store.interface import Transaction
+from asyncq.store.schema import TASK_KEY
 from asyncq.times import SECOND
 
 BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0, 300.0, 1800.0, 14400.0)  # seconds
 PERIOD = 5 * SECOND
 
-_ADD_OR_REPLACE = """(at, task, name) DO UPDATE
+_ADD_OR_REPLACE = f"""(at, {TASK_KEY}, name) DO UPDATE
     SET n = excluded.n + CASE WHEN excluded.name = 'backlog' THEN 0 ELSE asyncq_activity.n END"""
 
 

@@ -7,6 +7,7 @@ from asyncq.info import JobState
 from asyncq.scheduling.infos import STATE
 from asyncq.scheduling.workers import running_jobs
 from asyncq.store.interface import Reader
+from asyncq.store.schema import TASK_KEY
 
 ALL_STATES = frozenset(state.value for state in JobState)
 EVERYTHING = 2**62
@@ -42,8 +43,8 @@ async def find_ids(
     for task, state, _ in counted:
         if state not in ("ready", "running"):
             ids += await reader.column(
-                "SELECT id FROM asyncq_jobs WHERE task = $1 AND state = $2 AND lane IS NULL "
-                "AND id + 0 < $3 ORDER BY id + 0 DESC LIMIT $4",
+                f"SELECT id FROM asyncq_jobs WHERE {TASK_KEY} = hashtextextended($1, 0) "
+                "AND state = $2 AND lane IS NULL AND id + 0 < $3 ORDER BY id + 0 DESC LIMIT $4",
                 *(task, state, before, limit),
             )
     if tasks := [task for task, state, _ in counted if state == "running"]:

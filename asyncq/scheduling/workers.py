@@ -11,6 +11,7 @@ from asyncq.scheduling.books import Books
 from asyncq.scheduling.finish import Kind, Outcome, finish, note_progress, prepare_follow_ups
 from asyncq.store import bulk
 from asyncq.store.interface import Reader, Transaction
+from asyncq.store.schema import TASK_KEY
 
 
 def give_notice(tx: Transaction) -> None:
@@ -40,7 +41,7 @@ async def describe(
     await tx.write(sql, worker, json.dumps(list(limits)), json.dumps(schedules))
     # So that a process without the code can say which limit holds a job back.
     described = [(task, json.dumps(its_limits)) for task, its_limits in limits.items()]
-    replace = "(task) DO UPDATE SET limits = excluded.limits"
+    replace = f"({TASK_KEY}) DO UPDATE SET limits = excluded.limits"
     await bulk.insert(tx, "asyncq_tasks", bulk.by_column("task limits", described), replace)
 
 

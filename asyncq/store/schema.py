@@ -12,6 +12,7 @@ _SPELLING = {
         "text": "TEXT",
         "keyed": "WITHOUT ROWID",
         "roomy": "",
+        "task": "task",
         "by_id": "",  # every SQLite index ends with the row's id
         "only_postgres": "--",
     },
@@ -21,6 +22,8 @@ _SPELLING = {
         "keyed": "",
         # Room on the page lets a claim rewrite a row without touching any index.
         "roomy": "WITH (fillfactor = 45, autovacuum_vacuum_scale_factor = 0.05)",
+        # An index entry holds 2,700 bytes, and a name of 1,024 characters may have more.
+        "task": "hashtextextended(task, 0)",
         # Queries say `id + 0` where the planner must not be tempted by the primary key.
         "by_id": ", (id + 0)",
         "only_postgres": "",
@@ -50,7 +53,7 @@ CREATE TABLE asyncq_jobs (
     on_finished TEXT, trace TEXT, progress TEXT, message TEXT, args TEXT, error TEXT, result TEXT
 ) {roomy};
 CREATE INDEX asyncq_jobs_lane ON asyncq_jobs (lane{by_id}) WHERE lane IS NOT NULL;
-CREATE INDEX asyncq_jobs_task ON asyncq_jobs (task, state{by_id}) WHERE lane IS NULL;
+CREATE INDEX asyncq_jobs_task ON asyncq_jobs ({task}, state{by_id}) WHERE lane IS NULL;
 CREATE INDEX asyncq_jobs_due ON asyncq_jobs (run_at) WHERE state = 'scheduled';
 CREATE INDEX asyncq_jobs_twin ON asyncq_jobs (twin, state, pending, merge_key)
     WHERE twin IS NOT NULL AND finished_at IS NULL;
@@ -84,8 +87,9 @@ CREATE TABLE asyncq_rates (
     written_at BIGINT NOT NULL, spacing BIGINT NOT NULL
 ) {keyed};
 CREATE TABLE asyncq_tasks (
-    task {text} PRIMARY KEY, paused INTEGER NOT NULL DEFAULT 0, limits TEXT
-) {keyed};
+    task {text} NOT NULL, paused INTEGER NOT NULL DEFAULT 0, limits TEXT
+);
+CREATE UNIQUE INDEX asyncq_tasks_key ON asyncq_tasks ({task});
 CREATE TABLE asyncq_schedules (
     name {text} PRIMARY KEY, last_at BIGINT NOT NULL, job BIGINT, next_at BIGINT NOT NULL,
     task TEXT NOT NULL, timing TEXT NOT NULL
@@ -97,16 +101,16 @@ CREATE TABLE asyncq_workers (
     holds TEXT NOT NULL DEFAULT '{{}}', wants TEXT NOT NULL DEFAULT '{{}}'
 );
 
-CREATE TABLE asyncq_counts (
-    task {text}, name {text}, n BIGINT NOT NULL, PRIMARY KEY (task, name)
-) {keyed};
+CREATE TABLE asyncq_counts (task {text} NOT NULL, name {text} NOT NULL, n BIGINT NOT NULL);
+CREATE UNIQUE INDEX asyncq_counts_key ON asyncq_counts ({task}, name);
 CREATE TABLE asyncq_moves (
     id {id}, worker BIGINT NOT NULL, at BIGINT NOT NULL, heads TEXT NOT NULL, jobs TEXT NOT NULL
 );
 CREATE TABLE asyncq_journal (id {id}, at BIGINT NOT NULL, entries TEXT NOT NULL);
 CREATE TABLE asyncq_activity (
-    at BIGINT, task {text}, name {text}, n BIGINT NOT NULL, PRIMARY KEY (at, task, name)
-) {keyed};
+    at BIGINT NOT NULL, task {text} NOT NULL, name {text} NOT NULL, n BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX asyncq_activity_key ON asyncq_activity (at, {task}, name);
 
 -- Jobs enqueued inside an application's transaction, and what became of them.
 CREATE TABLE asyncq_inbox (id {id}, token TEXT NOT NULL, submission TEXT NOT NULL);
@@ -115,8 +119,17 @@ CREATE INDEX asyncq_receipts_job ON asyncq_receipts (job);
 
 {only_postgres} CREATE SEQUENCE asyncq_job_ids;
 {only_postgres} CREATE TABLE asyncq_commits (writer BIGINT PRIMARY KEY, serial BIGINT, at BIGINT);
+-- Without this, a database that publishes all tables refuses to change those with no primary key.
+{only_postgres} ALTER TABLE asyncq_meta REPLICA IDENTITY FULL;
+{only_postgres} ALTER TABLE asyncq_failures REPLICA IDENTITY FULL;
+{only_postgres} ALTER TABLE asyncq_tasks REPLICA IDENTITY FULL;
+{only_postgres} ALTER TABLE asyncq_counts REPLICA IDENTITY FULL;
+{only_postgres} ALTER TABLE asyncq_activity REPLICA IDENTITY FULL;
 """
 )
+
+# A task's name as the indexes have it, for lookups and for ON CONFLICT.
+TASK_KEY = _SPELLING["postgres"]["task"]
 
 # Migration n takes a store from format n - 1 to format n. A released one never changes.
 MIGRATIONS = [_FORMAT_1]

@@ -1,9 +1,9 @@
 """Runs the rules' PostgreSQL-style statements on SQLite.
 
-Four things differ: `$1` placeholders, `= ANY($1)`, `unnest($1::bigint[], …) AS v(…)`, and the
-`id + 0` that steers PostgreSQL's planner. Lists travel as JSON. That keeps a batch to one step of
-one statement, which matters because sqlite3 gives up the GIL at every step, and a busy
-application takes 5 ms to hand it back.
+What differs is `$1` placeholders, `= ANY($1)`, `unnest($1::bigint[], …) AS v(…)`, and two
+expressions that only PostgreSQL's indexes need (see `schema.py`). Lists travel as JSON. That keeps
+a batch to one step of one statement, which matters because sqlite3 gives up the GIL at every step,
+and a busy application takes 5 ms to hand it back.
 """
 
 import re
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 _ANY = re.compile(r"= ANY\(\$(\d+)\)")
+_HASHED = re.compile(r"hashtextextended\(([^,]+), 0\)")
 _UNNEST = re.compile(r"unnest\(([^)]*)\) AS (\w+)\(([^)]*)\)")
 
 
@@ -43,6 +44,7 @@ def translate(sql: str, params: Sequence[Any]) -> tuple[str, Sequence[Any]]:
 def _parse(sql: str) -> _Statement:
     lists = {int(n) - 1 for n in _ANY.findall(sql)}
     sql = _ANY.sub(r"IN (SELECT value FROM json_each($\1))", sql).replace("id + 0", "id")
+    sql = _HASHED.sub(r"\1", sql)
     zipped: tuple[int, ...] = ()
     as_object = False
     if unnest := _UNNEST.search(sql):
