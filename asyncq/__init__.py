@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from asyncq import notify as notify
     from asyncq import testing as testing
+    from asyncq import web as web
     from asyncq.context import CurrentJob, current_job
     from asyncq.errors import (
         AsyncqError,
@@ -25,14 +27,15 @@ if TYPE_CHECKING:
     from asyncq.limits import Concurrency, Rate, Snooze
     from asyncq.overview import Overview, Sample
     from asyncq.queue import Queue
-    from asyncq.tasks import Call, Task, task
+    from asyncq.tasks import Call, Task, TaskOptions, task
     from asyncq.worker.worker import Worker
 
 __all__ = [
     "AsyncqError", "Call", "Concurrency", "CurrentJob", "Event", "Fail", "Failure",
     "InvalidArguments", "InvalidResult", "Job", "JobFailed", "JobInfo", "JobNotFound", "JobState",
     "Overview", "ProcessDied", "Queue", "QueueFull", "Rate", "Sample", "SessionExpired", "Snooze",
-    "StoreError", "StoreUnavailable", "Task", "UsageError", "Worker", "current_job", "task",
+    "StoreError", "StoreUnavailable", "Task", "TaskOptions", "UsageError", "Worker", "current_job",
+    "task",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

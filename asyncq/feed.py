@@ -12,7 +12,7 @@ from asyncq.errors import bad_option
 from asyncq.info import Event, JobState
 from asyncq.scheduling import journal
 from asyncq.store.engine import Engine
-from asyncq.store.interface import Closable, Reader
+from asyncq.store.interface import Closable
 from asyncq.store.store import Store
 
 log = logging.getLogger("asyncq")
@@ -173,7 +173,7 @@ class _Feed:
 
     async def _pass_on(self, position: int | None) -> int:
         if position is None:
-            position = await self._store.read_patiently(_last_page)
+            position = await self._store.read_patiently(journal.position)
             self._newcomers = [s for group in self._by_key.values() for s in group]
         self._greet()
         pages = await self._store.read_patiently(journal.read, position, _PAGES_AT_ONCE)
@@ -206,10 +206,6 @@ def _feed_of(store: Store, engine: Engine) -> _Feed:
         "feed", _Feed(store, engine)
     )
     return feed
-
-
-async def _last_page(reader: Reader) -> int:
-    return int(await reader.value("SELECT last_event FROM asyncq_meta"))
 
 
 def _hand_out(news: dict[Subscription, list[tuple[Cursor, Event]] | None]) -> None:

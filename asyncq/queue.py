@@ -12,6 +12,7 @@ from collections.abc import (
     Callable,
     Iterable,
     Iterator,
+    Mapping,
     Sequence,
 )
 from contextlib import aclosing, asynccontextmanager, contextmanager
@@ -191,7 +192,9 @@ class Queue:
 
     def job(self, job_id: int, /, *, session: str = LEFT_OUT) -> Job[Any]:
         """The handle to a job. With `session`, it finds only a job of that session."""
-        return Job(self, check_integer("A job's id", job_id), session=owner("session", session))
+        if type(job_id) is not int:  # however large an int is, it is only a job that is not found
+            check_integer("A job's id", job_id)
+        return Job(self, job_id, session=owner("session", session))
 
     async def jobs(
         self,
@@ -232,7 +235,7 @@ class Queue:
 
     async def cursor(self) -> str:
         """A value for `events(since=)` that stands for this moment."""
-        return f"{await self.store.write(journal.position)}-{feed.END_OF_PAGE}"
+        return f"{await self.store.read(journal.position)}-{feed.END_OF_PAGE}"
 
     def events(
         self,
@@ -246,8 +249,7 @@ class Queue:
         handle = job if job is None or isinstance(job, Job) else self.job(job)
         cursor = None if since is None else feed.parse_cursor(since)
         store = self.store
-        # Asked at once, and in line with this process's writes, so that "now" is this call.
-        now = store.write_from_thread(journal.position, patient=True)
+        now = store.read_from_thread(journal.position)  # at once, so that "now" is this call
 
         async def follow() -> AsyncGenerator[Event, None]:
             latest = (await asyncio.wrap_future(now), feed.END_OF_PAGE)

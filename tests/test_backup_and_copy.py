@@ -146,7 +146,7 @@ async def test_a_copy_that_fails_midway_leaves_nothing(queue, target):
 
     await queue.store.write(bulk.insert, "asyncq_receipts", {"id": 1, "token": "t", "job": 1})
     await target.store.write(alter, "token", "other")
-    with pytest.raises((StoreError, sqlite3.Error), match="token"):
+    with pytest.raises(StoreError, match="token"):
         await queue.copy_to(target)
     assert not any((await contents(target)).values())
     await target.store.write(alter, "other", "token")

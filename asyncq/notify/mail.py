@@ -11,9 +11,8 @@ from typing import Literal, Unpack
 
 import aiosmtplib
 
-from asyncq import Fail, JobInfo, Task, UsageError, task
+from asyncq import Fail, JobInfo, Task, TaskOptions, UsageError, task
 from asyncq.notify.notices import TIMEOUT, DeliveryFailed, PerJob, notice_id, summary, value_for
-from asyncq.tasks import TaskOptions
 
 Recipients = str | Sequence[str] | None
 

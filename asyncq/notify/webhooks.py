@@ -13,9 +13,8 @@ from typing import Any, Unpack
 import httpx
 from pydantic_core import to_json
 
-from asyncq import Fail, JobInfo, Task, UsageError, task
+from asyncq import Fail, JobInfo, Task, TaskOptions, UsageError, task
 from asyncq.notify.notices import TIMEOUT, DeliveryFailed, PerJob, notice_id, summary, value_for
-from asyncq.tasks import TaskOptions
 
 _tls_context = cache(httpx.create_ssl_context)  # loading the certificates blocks the event loop
 

@@ -51,5 +51,5 @@ async def read(reader: Reader, after: int, limit: int) -> list[Page]:
     return [Page(page_id, at, from_json(entries)) for page_id, at, entries in rows]
 
 
-async def position(tx: Transaction) -> int:
-    return tx.meta.last_event
+async def position(reader: Reader) -> int:
+    return int(await reader.value("SELECT last_event FROM asyncq_meta"))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from asyncq.checks import digest
+from asyncq.checks import MAX_INTEGER, digest
 from asyncq.drafts import Ref
 from asyncq.store.interface import Reader
 
@@ -20,6 +20,7 @@ async def resolve(reader: Reader, refs: Collection[Ref]) -> dict[Ref, int]:
 
     A ref whose token does not match stands for a job that was rolled back, and is left out.
     """
+    refs = [ref for ref in refs if 0 < ref[0] <= MAX_INTEGER]
     if not refs:
         return {}
     sql = "SELECT id, token, job FROM asyncq_receipts WHERE id = ANY($1)"

@@ -52,6 +52,11 @@ class Store:
         """As `read`, but wait for as long as the store is out of reach."""
         return self.ask(_each, (query, args, {}), write=False, patient=True)
 
+    def read_from_thread(
+        self, query: Callable[[Reader], Awaitable[T]]
+    ) -> concurrent.futures.Future[T]:
+        return self.ask_from_thread(_each, (query, (), {}), write=False, patient=True)
+
     def open(self) -> asyncio.Future[Any]:
         return self.read(Reader.value, "SELECT 1")
 
@@ -75,10 +80,10 @@ class Store:
         return future
 
     def ask_from_thread(
-        self, operation: Operation, item: Any, *, patient: bool = False
+        self, operation: Operation, item: Any, *, write: bool = True, patient: bool = False
     ) -> concurrent.futures.Future[Any]:
         future: concurrent.futures.Future[Any] = concurrent.futures.Future()
-        engine, batcher = self._submit(operation, item, future, True, patient)
+        engine, batcher = self._submit(operation, item, future, write, patient)
         engine.soon(batcher.wake)
         return future
 

@@ -17,7 +17,8 @@ from asyncq.store.location import Location
 from asyncq.store.sqlite.sessions import SqliteReader, SqliteTransaction
 from asyncq.store.sqlite.side_files import Pipe, SideFolder, Turnstile
 
-_WAL_LIMIT = 4 * 1024 * 1024
+# Below the size at which an application's own connection would start an automatic checkpoint.
+_WAL_LIMIT = 3 * 1024 * 1024
 _OLDEST_SQLITE = (3, 35)
 _READ_META = f"SELECT {META_COLUMNS} FROM asyncq_meta"
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
