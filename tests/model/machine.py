@@ -19,6 +19,7 @@ calls = st.tuples(picks, keys)
 waits = st.sampled_from([0, SECOND, 3 * SECOND])
 groups = st.sampled_from([None, None, "a", "b"])
 slots = st.sampled_from([1, 2, 3, 6])
+turns = st.lists(st.sampled_from([0, 0, 0, 1, 2]), min_size=2, max_size=8)  # of workers
 repertoires = st.sampled_from([tuple(TASKS), tuple(TASKS), tuple(TASKS)[::2], tuple(TASKS)[1::2]])
 options = st.builds(
     Options,
@@ -91,7 +92,8 @@ class QueueMachine(RuleBasedStateMachine):
 
     def _submit(self, verb, calls, options):
         ids = list(self.model.jobs)
-        after = tuple(choose(ids, pick) for pick in options.after if ids)
+        running = [job.id for job in self.model.where(lambda job: job.worker)] or ids
+        after = tuple(choose(running if n % 2 else ids, n // 2) for n in options.after if ids)
         options = options._replace(after=after, delay=0 if options.at else options.delay)
         self.run.enqueue(verb, [(choose(self.mix, pick), key) for pick, key in calls], options)
 
@@ -161,21 +163,19 @@ class QueueMachine(RuleBasedStateMachine):
             self.run.join(slots, repertoire)
             worker = self.run.workers[-1]
 
-    @rule(
-        size=st.integers(8, 30),
-        group=groups,
-        turns=st.lists(picks, min_size=1, max_size=3),
-        rounds=st.integers(2, 6),
-        unwatched=st.integers(0, 6),
-    )
-    def rush(self, size, group, turns, rounds, unwatched):
-        """Leave a fast drain of plain jobs half done, for the next steps to run into."""
-        self.run.enqueue("enqueue_many", [("plain", 0)] * size, Options(group=group))
-        for pick in turns * rounds:
+    @rule(turns=turns, unwatched=st.integers(1, 6))
+    def sprint(self, turns, unwatched):
+        """Leave a fast drain half done, for the next steps to run into."""
+        for pick in turns:
             worker = choose(self.run.workers, pick)
             self.run.step(worker, self.run.running(worker))
             self.model.now += MILLISECOND // 10
-        self.unwatched_steps = unwatched
+        self.unwatched_steps = max(self.unwatched_steps, unwatched)
+
+    @rule(size=st.integers(15, 45), group=groups, turns=turns, unwatched=st.integers(1, 6))
+    def rush(self, size, group, turns, unwatched):
+        self.run.enqueue("enqueue_many", [("plain", 0)] * size, Options(group=group))
+        self.sprint(turns, unwatched)
 
     # Operators
 
@@ -183,6 +183,7 @@ class QueueMachine(RuleBasedStateMachine):
     @rule(pick=picks, running=st.booleans())
     def cancel(self, pick, running):
         likely = self.model.where(lambda job: job.worker if running else job.queued)
+        pick = -1 - pick // 2 if pick % 2 else pick // 2  # the next to start, or the newest
         self.run.change("cancel", choose(likely or list(self.model.jobs.values()), pick))
 
     @precondition(lambda self: self.model.where(lambda job: job.ending in LOST))
