@@ -2,12 +2,15 @@
 
 import asyncio
 import signal
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import asyncq.testing
 from asyncq import Concurrency, Rate, UsageError
 from asyncq.figures import amount, span
 from asyncq.scheduling.meter import Meter
+from asyncq.scheduling.moves import STREAK
 from tests.support.operating import silence_workers, summary_of
 from tests.support.stores import write_lock
 from tests.support.tasks import echo, gated
@@ -59,6 +62,20 @@ async def test_the_oldest_wait_counts_from_when_a_job_was_due(queue, runs, box, 
     await queue.enqueue_many([work(), work()], group="another lane")
     await box.advance(90)
     assert (await summary_of(queue, name)).oldest_wait == 100
+
+
+async def test_jobs_that_a_fast_drain_has_run_no_longer_count_as_waiting(queue, gate, url):
+    work = gate.task()
+    gate.open("quick")
+    async with asyncq.testing.sandbox(queue, datetime.now(UTC) - timedelta(hours=2), url=url):
+        await asyncio.gather(*(queue.enqueue(work("quick")) for _ in range(STREAK + 50)))
+    await queue.enqueue(work("slow"))
+    await queue.enqueue(work("next"))
+    async with queue.worker(concurrency=1, grace=0):
+        await until(lambda: "slow" in gate.started)
+        summary = await summary_of(queue, "work")
+    assert (summary.counts["ready"], summary.counts["running"]) == (1, 1)
+    assert summary.oldest_wait < 3600
 
 
 async def test_a_job_that_falls_due_without_a_worker_is_stranded(queue):

@@ -4,6 +4,8 @@ No index orders ready jobs by time, as every enqueue and claim would pay for it.
 from the front, though, so a bounded look at the front of the oldest lanes finds that job.
 """
 
+from pydantic_core import from_json
+
 from asyncq.store.interface import Reader
 from asyncq.times import SECOND
 
@@ -19,10 +21,11 @@ _EARLIEST = """
     SELECT min((
         SELECT min(run_at) FROM (
             SELECT run_at FROM asyncq_jobs j
-            WHERE j.lane = v.lane AND j.worker IS NULL AND NOT (j.id = ANY($2))
-            ORDER BY j.id + 0 LIMIT $3
+            WHERE j.lane = v.id AND j.id + 0 >= v.head AND j.worker IS NULL
+                AND NOT (j.id = ANY($3))
+            ORDER BY j.id + 0 LIMIT $4
         ) front
-    )) FROM unnest($1::bigint[]) AS v(lane)
+    )) FROM unnest($1::bigint[], $2::bigint[]) AS v(id, head)
 """
 # These would be ready, if any worker were running.
 _OVERDUE = f"""
@@ -38,11 +41,15 @@ async def oldest_waits(
 ) -> dict[str, float]:
     """Seconds, for each task that has a due job."""
     since: dict[str, int] = dict(await reader.fetch(_OVERDUE, now))
+    # In a fast drain, rows still look ready for a while after they were claimed. The log knows.
+    logged = await reader.column("SELECT heads FROM asyncq_moves ORDER BY id")
+    claimed_to = {int(lane): head for text in logged for lane, head in from_json(text).items()}
     for task in with_ready_jobs:
         share = max(_JOBS_IN_ALL // len(with_ready_jobs), _LEAST_FOR_A_TASK)
         prefix = f"({task!r},"[:200]
         lanes = await reader.column(_OLDEST_LANES, task, prefix, prefix + "\U0010ffff", share)
-        earliest = await reader.value(_EARLIEST, lanes, running, share // max(len(lanes), 1))
+        heads, depth = [claimed_to.get(lane, 0) for lane in lanes], share // max(len(lanes), 1)
+        earliest = await reader.value(_EARLIEST, lanes, heads, running, depth)
         if earliest is not None:
             since[task] = min(earliest, since.get(task, earliest))
     return {task: max(now - at, 0) / SECOND for task, at in since.items()}
