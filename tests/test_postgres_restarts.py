@@ -9,7 +9,7 @@ from asyncq import StoreError, StoreUnavailable
 from asyncq.store.postgres.presence import TAKE_OVER_AFTER
 from tests.support.fleet import Fleet
 from tests.support.network import Proxy
-from tests.support.servers import PRESENT, OwnServer, has_workers, sql
+from tests.support.servers import PRESENT, OwnServer, has_workers, pgbouncer, sql
 from tests.support.stores import postgres_only
 from tests.support.tasks import echo
 from tests.support.waiting import DEADLINE, outcome, result, results, until
@@ -57,14 +57,28 @@ async def live_through_outages(server, how):
             assert await asyncio.gather(*followers) == [["direct", "succeeded"]] * 3
 
 
+async def stop_in_time_behind_a_pooler(server):
+    """PgBouncer turns clients away for a while after its server is back, when others can act."""
+    url = server.new_database()
+    async with pgbouncer(url, "session") as pooled, Fleet() as fleet:
+        await fleet.busy_worker(pooled, "pooled", fleet.queue(url))
+        await fleet.worker(url, "rival")
+        await asyncio.to_thread(server.stop)
+        await asyncio.sleep(1)
+        await asyncio.to_thread(server.start)
+        await until(lambda: len(fleet.history["pooled"]) > 1)
+        assert fleet.history["pooled"][:2] == ["pooled starts", "pooled ends"]
+
+
 async def test_restarts_and_crashes_lose_nothing_and_rerun_nothing(monkeypatch):
     monkeypatch.setattr("asyncq.store.batching.PATIENCE", TAKE_OVER_AFTER - 1)
     ways = ["fast", "immediate", "kill"]
-    with OwnServer() as first, OwnServer() as second, OwnServer(tls=True) as third:
+    with contextlib.ExitStack() as stack:
+        *servers, pooled = (stack.enter_context(OwnServer(tls=n == 2)) for n in range(4))
         # Side by side, because each waits for longer than it takes to be given up for dead.
-        runs = map(live_through_outages, (first, second, third), ways)
+        runs = [*map(live_through_outages, servers, ways), stop_in_time_behind_a_pooler(pooled)]
         endings = await asyncio.gather(*runs, return_exceptions=True)
-    for how, error in zip(ways, endings, strict=True):
+    for how, error in zip([*ways, "fast, behind a pooler"], endings, strict=True):
         if error:
             error.add_note(f"The server was stopped by: {how}")
             raise error

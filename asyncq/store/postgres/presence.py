@@ -12,7 +12,7 @@ from collections.abc import Callable
 import asyncpg
 
 from asyncq.store.location import Location
-from asyncq.store.postgres.connections import Connection
+from asyncq.store.postgres.connections import Connection, is_proxied
 from asyncq.store.postgres.standing import Standing
 
 # Others take a worker's jobs over once its lock has been missing for TAKE_OVER_AFTER seconds.
@@ -38,7 +38,7 @@ class Presence(Standing):
         self.on_farewell = self._note_farewell
         self._token, self._absent, self._wake, self._cut_off = token, absent, wake, cut_off
         self._loop = asyncio.get_running_loop()
-        self._server_left = False
+        self._server_left = self._pooled = False
         self._safe_at = self._loop.time()
         self._give_up: asyncio.TimerHandle | None = None
 
@@ -50,6 +50,7 @@ class Presence(Standing):
     async def _set_up(self, connection: Connection) -> None:
         # Shared, because after a network fault the server may still hold it for the old session.
         await connection.execute(f"SELECT pg_advisory_lock_shared({self._token})")
+        self._pooled = await is_proxied(connection)
 
     def _note_farewell(self) -> None:
         self._server_left = True
@@ -65,7 +66,8 @@ class Presence(Standing):
         self._absent.add(self._token)
         restarting = isinstance(error, asyncpg.CannotConnectNowError)
         self._server_left |= restarting
-        if restarting or (self._server_left and _nobody_is_there(error)):
+        down = restarting or (self._server_left and _nobody_is_there(error))
+        if down and not self._pooled:  # a pooler goes on refusing after its server is back
             # Nobody can take jobs over from a server that is down. If the next try to connect
             # hangs, though, that is no longer known, so the countdown only starts afresh.
             self._reprieve()
