@@ -12,13 +12,9 @@ def gate(limit, job):
     return limit, job.key if limit.keyed else None
 
 
-def _shares_a_limit(job, others):
-    """Whether a permit that the job needs may be going round to another stream first."""
-    return any(
-        other.stream != job.stream and other.priority >= job.priority
-        for limit in job.spec.limits
-        for other in others
-        if limit in other.spec.limits and gate(limit, other) == gate(limit, job)
+def _needs(job):
+    return {gate(limit, job) for limit in job.spec.limits} | (
+        {"the one slot for a suspect"} if job.crashes >= SUSPECT else set()
     )
 
 
@@ -28,6 +24,7 @@ class Referee:
         self._starts = defaultdict(list)
         self._held_until = defaultdict(int)
         self._limited_suspects = set()  # tasks
+        self._wanted_by = defaultdict(set)  # for each gate, streams with their priorities
 
     def hold(self, job, duration):
         held = gate(job.spec.rates[0], job)
@@ -38,9 +35,8 @@ class Referee:
         model = self._model
         assert not (why := self._obstacle(worker, job, LATENESS)), f"{job} started, but {why}"
         busy = Counter(share for j in self._running(worker) for share in (j.flow, j.stream))
-        free = self._free(worker)
-        for rival in free:
-            if rival is job or self._may_be_kept(rival) or _shares_a_limit(rival, free):
+        for rival in self._free(worker):
+            if rival is job or self._may_be_kept(rival) or self._may_be_in_line(rival):
                 continue
             if any(map(model.is_due, model.twins(rival))):
                 continue  # any one of them may be the one that is ready
@@ -66,6 +62,8 @@ class Referee:
         if running and any(job.crashes >= LAST_CHANCE for job in free):
             return  # it may be waiting to run alone
         for job in free:
+            if any(self._model.is_due(t) and t.crashes >= SUSPECT for t in self._model.twins(job)):
+                continue  # that twin may be the one that is ready, and be held back
             assert self._may_be_kept(job), f"a slot is idle while {job} is free to start"
             longest = 60 * SECOND if self._limited_suspects else SHARED_RATE.interval
             assert wake_at <= self._model.now + longest, f"a permit is kept too long from {job}"
@@ -76,7 +74,21 @@ class Referee:
     def _free(self, worker):
         queued = self._model.where(lambda job: job.queued)
         self._limited_suspects |= {j.task for j in queued if j.crashes >= SUSPECT and j.spec.limits}
+        for job in queued:
+            for need in _needs(job):
+                self._wanted_by[need].add((job.stream, job.priority))
         return [job for job in queued if not self._obstacle(worker, job, 0)]
+
+    def _may_be_in_line(self, job):
+        """Whether a permit that the job needs may be offered to another stream first.
+
+        That may be a stream which is empty by now, as a worker finds that out only in its turn.
+        """
+        return any(
+            stream != job.stream and priority >= job.priority
+            for need in _needs(job)
+            for stream, priority in self._wanted_by[need]
+        )
 
     def _may_be_kept(self, job):
         """Whether a job that needs several limits may be keeping a permit that this one needs."""
