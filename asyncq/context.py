@@ -66,7 +66,7 @@ class CurrentJob:
 
 
 running_job: ContextVar[CurrentJob | None] = ContextVar("asyncq_job", default=None)
-ambient_session: ContextVar[str | None] = ContextVar("asyncq_session", default=None)
+ambient_session: ContextVar[str | None] = ContextVar("asyncq_session")
 
 _NO_OPTIONS = Options()
 
@@ -124,7 +124,8 @@ def submit_alone(call: Call[Any]) -> Submission:
 
 
 def _options(given: JobOptions, verb: str, store: str | None) -> Options:
-    job, session = running_job.get(), ambient_session.get()
+    job = running_job.get()
+    session = ambient_session.get(job.session if job else None)
     batch = verb in ("enqueue_many", "chain")
     if not (given or job or session or batch):
         return _NO_OPTIONS
@@ -143,7 +144,7 @@ def _options(given: JobOptions, verb: str, store: str | None) -> Options:
         None if at is None else instant("at", at),
         (job.group if job else None) if group is None else check_name("group", group),
         None if priority is None else check_integer("priority", priority),
-        session or (job.session if job else None),
+        session,
         current_trace() if verb == "then" else None,
         batch,
         verb == "chain",

@@ -18,7 +18,7 @@ class _InPlace(CurrentJob):
         self.task = call.task.name
         self.attempt = 1
         self.group = outer.group if outer else None
-        self.session = ambient_session.get() or (outer.session if outer else None)
+        self.session = ambient_session.get(outer.session if outer else None)
         self.resources = outer.resources if outer else None
         self.follow_ups = []
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
@@ -138,6 +139,8 @@ class Job(Generic[R_co]):
 
     async def _look(self, patient: bool = False) -> _Sighting:
         store, target = self._queue.store, Target(self.ref, self._session)
+        if (token := self._token) and not await store.on_engine(lambda db: db.may_have(token)):
+            raise JobNotFound(self.id)
         seen, outdated = await store.ask(_look, target, write=False, patient=patient)
         if outdated:
             await store.ask(_settle, None, write=True, patient=patient)
@@ -203,13 +206,20 @@ def _decoder(result_type: Any) -> Decoder:
 async def _look(reader: Reader, targets: list[Target]) -> Sequence[tuple[_Sighting | None, bool]]:
     """Each target's job, and whether there may be news of it that its row lacks."""
     has_mail, unfolded = await unsettled(reader)  # asked first, or news could slip by
+    # Settling takes the write lock, which the asker's own open transaction may hold. So it is
+    # asked for only if the inbox may have this very job.
+    letters = await reader.fetch("SELECT token, id FROM asyncq_inbox") if has_mail else []
+    first_ids = dict(letters) | {None: min((first for _, first in letters), default=math.inf)}
     ids = await lookup.find(reader, targets)
     sql = "SELECT id, task, state, finished_at, result FROM asyncq_jobs WHERE id = ANY($1)"
     seen = {
         job: _Sighting(job, task, state, finished_at is not None, result)
         for job, task, state, finished_at, result in await reader.fetch(sql, ids)
     }
-    return [(s, unfolded and not s.ended if s else has_mail) for s in map(seen.get, ids)]
+    return [
+        (job, unfolded and not job.ended if job else first_ids.get(token, math.inf) <= asked)
+        for job, ((asked, token), _) in zip(map(seen.get, ids), targets, strict=True)
+    ]
 
 
 async def _settle(tx: Transaction, askers: list[None]) -> list[None]:

@@ -3,6 +3,7 @@
 import asyncio
 import weakref
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 
 from asyncq.errors import UsageError
 from asyncq.keys import limit_key
@@ -17,7 +18,10 @@ async def _sleep(microseconds: int) -> None:
 
 
 class Permits:
-    def __init__(self, sleep: Callable[[int], Awaitable[None]] = _sleep) -> None:
+    def __init__(
+        self, sleep: Callable[[int], Awaitable[None]] = _sleep, in_line: bool = True
+    ) -> None:
+        self._in_line = in_line  # the sandbox must see every waiting job asleep on its clock
         self._sleep = sleep
         self._lines: weakref.WeakValueDictionary[object, asyncio.Lock] = (
             weakref.WeakValueDictionary()
@@ -29,7 +33,8 @@ class Permits:
             raise UsageError(f"In acquire(), {limit.label} {fix}.")
         gate = limit.gate(None if key is None else limit_key(key))
         # Only the first in line asks the store, so callers are served in order and cost nothing.
-        async with self._lines.setdefault((asyncio.get_running_loop(), gate), asyncio.Lock()):
+        line = self._lines.setdefault((asyncio.get_running_loop(), gate), asyncio.Lock())
+        async with line if self._in_line else nullcontext():
             tries = 0
             while True:
                 book = tries >= 2

@@ -15,7 +15,7 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from datetime import timedelta
 from types import MappingProxyType, ModuleType
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, overload
@@ -47,6 +47,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Generator = TypeVar("Generator", bound=Callable[..., AsyncIterator[Any]])
 
+_SETTLE_FOR = 2.0
 _CHANGES_AT_ONCE = 1_000  # in one transaction, so that others get the write lock in between
 
 
@@ -341,7 +342,9 @@ class Queue:
         """Read, with the job rows brought up to date first."""
         has_mail, unfolded = await self.store.read(inbox.unsettled)
         if has_mail or (unfolded and not counters_only):
-            await self.store.write(inbox.settle)
+            # A locked store is still worth reading: the lock may be the caller's own.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.store.write(inbox.settle), _SETTLE_FOR)
         return await self.store.read(query, *args)
 
     async def _change(
@@ -351,7 +354,8 @@ class Queue:
         if all(value is None for value in filters.values()):
             raise UsageError(f"{rule.__name__}() needs a filter, such as task=, group= or state=.")
         chosen = chosen._replace(states=chosen.states.intersection(states))
-        ids = await self._read(selection.find_ids, chosen)
+        await self.store.write(inbox.settle)
+        ids = await self.store.read(selection.find_ids, chosen)
         if rule is control.retry:
             ids.reverse()  # parents first; the others take children first
         changed: set[int] = set()

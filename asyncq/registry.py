@@ -31,6 +31,11 @@ class Registry:
         self._named: dict[str, Limit] = {}
         check_agreement(self._named, self._rates.values())
 
+    @property
+    def size(self) -> int:
+        """It only grows, so a worker can tell by this that there is something new."""
+        return len(self.tasks) + len(self.schedules)
+
     def add(self, task: Task[Any, Any]) -> None:
         other = self.tasks.get(task.name)
         if other is task:

@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from asyncq.context import running_job
 from asyncq.permits import Permits
@@ -19,6 +18,7 @@ from asyncq.scheduling.step import Orders
 from asyncq.store.location import locate
 from asyncq.store.store import Store
 from asyncq.times import NEVER, Duration, duration, instant, to_datetime
+from asyncq.worker.shift import Shift
 from asyncq.worker.worker import Worker
 
 __all__ = ["Sandbox", "sandbox"]
@@ -55,50 +55,50 @@ class _Clock:
                 await asyncio.sleep(0)
 
 
-class _SteppedWorker(Worker):
-    """Works only during `settle`, and until all that is due has been done."""
+class _SteppedShift(Shift):
+    """Works only until all that is due has been done, and then waits to be asked again."""
 
     does_upkeep = False
+    clock: _Clock
+    settled: asyncio.Future[int]
+
+    async def _rest(self, orders: Orders) -> None:
+        if self._woken or orders.wake_at <= self.clock.now:
+            return await asyncio.sleep(0)
+        if len(self.crew.attempts) <= self.clock.sleeping_jobs:
+            self.settled.set_result(orders.wake_at)
+        while not self.stopping:
+            await super()._rest(orders._replace(wake_at=NEVER))
+            if not self.settled.done():
+                break
+            self._woken = False
+
+
+class _SteppedWorker(Worker):
+    shift: _SteppedShift
 
     def __init__(self, queue: Queue, concurrency: int, clock: _Clock) -> None:
         super().__init__(queue, concurrency, None, grace=0)
         self._clock = clock
-        self._settled: asyncio.Future[int] | None = None
-        clock.on_sleep = self._nudge
 
     async def settle(self) -> int:
         """Give the time at which there is next something to do."""
-        settled: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-        self._settled = settled
-        if self._main is None:
-            await self.__aenter__()
-        self._wake()
-        assert self._main
-        either: list[asyncio.Future[Any]] = [settled, self._main]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if not settled.done():
+        main = self._main or self._launch(until_empty=False)
+        self.shift.settled = asyncio.get_running_loop().create_future()
+        self.shift.wake()
+        await self._wait(self.shift.settled, main)
+        if not self.shift.settled.done():
             await self._finished()
-        return settled.result()
+        return self.shift.settled.result()
 
     async def close(self) -> None:
         if self._main:
-            await self.__aexit__(None, None, None)
+            await self.__aexit__()
 
-    def _nudge(self) -> None:
-        if self._main:
-            self._wake()
-
-    async def _rest(self, orders: Orders) -> None:
-        assert self._settled
-        if self._woken or orders.wake_at <= self._clock.now:
-            return await asyncio.sleep(0)
-        if len(self._crew.attempts) <= self._clock.sleeping_jobs:
-            self._settled.set_result(orders.wake_at)
-        while not self._stopping:
-            await super()._rest(orders._replace(wake_at=NEVER))
-            if not self._settled.done():
-                break
-            self._woken = False
+    def _new_shift(self, until_empty: bool) -> _SteppedShift:
+        shift = _SteppedShift(self._queue, self._slots, self._choose_tasks, until_empty)
+        shift.clock, self._clock.on_sleep = self._clock, shift.wake
+        return shift
 
 
 class Sandbox:
@@ -141,7 +141,7 @@ async def sandbox(
             url = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "sandbox.db"))
         stack.callback(vars(queue).update, store=queue.store, permits=queue.permits)
         queue.store = Store(locate(url), durable=False, clock=lambda: clock.now)
-        queue.permits = Permits(clock.sleep)
+        queue.permits = Permits(clock.sleep, in_line=False)
         stack.push_async_callback(queue.store.close)
         stack.push_async_callback(worker.close)
         yield Sandbox(queue, clock, worker)

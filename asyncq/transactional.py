@@ -9,16 +9,24 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 
 from asyncq.drafts import Submission
-from asyncq.errors import UsageError
+from asyncq.errors import AsyncqError, StoreError, UsageError
 from asyncq.scheduling import inbox
 from asyncq.store import schema
 from asyncq.store.interface import Reader
 from asyncq.store.store import Store
 
 _INSERT = "INSERT INTO asyncq_inbox VALUES ($1, $2, $3)"
+_COUNT_ON = "UPDATE asyncq_meta SET last_job = last_job + $1 RETURNING last_job, format"
 _WHEREABOUTS = """SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
     current_database(), CAST(to_regclass('asyncq_inbox') AS oid))"""
 _own_whereabouts: weakref.WeakKeyDictionary[Store, str] = weakref.WeakKeyDictionary()
+
+
+class _Unlogged(str):
+    """Drivers put their parameters in logs and errors, and a submission may hold a session id."""
+
+    def __repr__(self) -> str:
+        return "<a job>"
 
 
 class _Borrowed(NamedTuple):
@@ -31,13 +39,21 @@ async def enqueue_on(
     connection: object, store: Store, submission: Submission
 ) -> tuple[Sequence[int], str]:
     """Leave the submission in the inbox. Give its ids, and the token that its handles need."""
-    borrowed = await _borrow(connection)
-    if borrowed.dialect != ("sqlite" if store.location.is_file else "postgresql"):
-        raise _elsewhere(store)
-    reserve = _reserve_on_sqlite if store.location.is_file else _reserve_on_postgres
-    ids = await reserve(borrowed, store, len(submission.drafts))
-    token = secrets.token_hex(8)
-    await borrowed.run(_INSERT, ids[0], token, inbox.pack(submission, ids))
+    try:
+        borrowed = await _borrow(connection)
+        if borrowed.dialect != ("sqlite" if store.location.is_file else "postgresql"):
+            raise _elsewhere(store)
+        reserve = _reserve_on_sqlite if store.location.is_file else _reserve_on_postgres
+        ids = await reserve(borrowed, store, len(submission.drafts))
+        token = secrets.token_hex(8)
+        await borrowed.run(_INSERT, ids[0], token, _Unlogged(inbox.pack(submission, ids)))
+    except AsyncqError:
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise StoreError(
+            f"The enqueue on your connection to {store.name} failed: {cause}"
+        ) from error
     return ids, token
 
 
@@ -46,17 +62,20 @@ async def _reserve_on_sqlite(borrowed: _Borrowed, store: Store, count: int) -> S
     path = (await run("PRAGMA database_list"))[0][2]
     if not path or os.path.realpath(path) != os.path.realpath(store.location.address):
         raise _elsewhere(store)
-    exists = await run("SELECT 1 FROM sqlite_master WHERE name = 'asyncq_meta'")
-    found = (await run("SELECT format FROM asyncq_meta"))[0][0] if exists else 0
-    if schema.needs_migration(found, store.name, create=True):
+    # Write first: after a read, SQLite would refuse a busy lock at once instead of waiting for it.
+    # The caller's write takes that one lock anyway, so the counter is no extra obstacle.
+    try:
+        [(last, found)] = await run(_COUNT_ON, count)
+    except Exception as error:
+        if "no such table" not in str(error):
+            raise
         if borrowed.driver.in_transaction:  # it may hold the write lock, so it must do the work
-            await schema.migrate(run, "sqlite", found)
+            await schema.migrate(run, "sqlite", 0)
         else:
             await store.open()
-    # The caller's write takes SQLite's one lock anyway, so the counter is no extra obstacle.
-    last = (await run("UPDATE asyncq_meta SET last_job = last_job + $1 RETURNING last_job", count))[
-        0
-    ][0]
+        [(last, found)] = await run(_COUNT_ON, count)
+    if schema.needs_migration(found, store.name, create=True):
+        await schema.migrate(run, "sqlite", found)
     return range(last - count + 1, last + 1)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -108,3 +109,32 @@ async def test_giving_up_on_a_result_does_not_cancel_the_job(queue, gate):
         await gate.settle()
         gate.open(7)
         assert await result(job) == 7
+
+
+async def test_a_timeout_in_the_thread_stops_the_awaitable_that_it_returns(queue):
+    @queue.task(timeout=0.05, retries=0)
+    def two_parts():
+        time.sleep(0.2)
+        return asyncio.Event().wait()
+
+    job = await queue.enqueue(two_parts())
+    await drain(queue)
+    assert "timed out" in (await job.info()).error
+
+
+class Falsy(Exception):
+    def __len__(self):
+        return 0
+
+
+@pytest.mark.parametrize("error", [Falsy, GeneratorExit])
+async def test_odd_exceptions_fail_the_job(queue, box, error):
+    def in_thread() -> None:
+        raise error
+
+    async def on_loop() -> None:
+        raise error
+
+    jobs = await queue.enqueue_many(queue.task(fn, retries=0)() for fn in (in_thread, on_loop))
+    await box.run()
+    assert [await state(job) for job in jobs] == ["failed", "failed"]

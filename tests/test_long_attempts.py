@@ -7,7 +7,7 @@ async def test_a_long_attempt_without_a_timeout_is_reported_again_and_again(
     queue, gate, caplog, monkeypatch
 ):
     monkeypatch.setattr("asyncq.worker.crew._LONG_ATTEMPT", 0.1)
-    monkeypatch.setattr("asyncq.worker.worker.PERIOD", 20_000)
+    monkeypatch.setattr("asyncq.worker.shift.PERIOD", 20_000)
     endless, bounded = gate.task("endless"), gate.task("bounded", timeout=3600)
     job, _ = await queue.enqueue_many([endless(), bounded()])
     async with queue.worker():
@@ -26,7 +26,7 @@ async def test_the_warning_comes_once_every_ten_minutes(queue, gate, caplog, mon
 
     monkeypatch.setattr("asyncq.worker.crew.perf_counter", clock)
     monkeypatch.setattr("asyncq.worker.attempt.perf_counter", clock)
-    monkeypatch.setattr("asyncq.worker.worker.PERIOD", 10_000)
+    monkeypatch.setattr("asyncq.worker.shift.PERIOD", 10_000)
     await queue.enqueue(gate.task()())
     async with queue.worker():
         await gate.has_started(1)

@@ -1,15 +1,23 @@
 """Enqueueing inside the caller's transaction, with connection=."""
 
+import asyncio
 import contextlib
+import logging
 
 import aiosqlite
 import pytest
 from sqlalchemy import text
 from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
 
-from asyncq import AsyncqError, JobNotFound, Rate
+from asyncq import AsyncqError, JobNotFound, Rate, StoreError
 from tests.support.handlers import about
-from tests.support.stores import is_postgres, postgres_connection, postgres_only, sqlite_only
+from tests.support.stores import (
+    is_postgres,
+    postgres_connection,
+    postgres_only,
+    sqlite_only,
+    write_lock,
+)
 from tests.support.tasks import echo
 from tests.support.waiting import drain, reaches, result, results, state
 
@@ -79,7 +87,6 @@ async def test_a_rollback_leaves_no_job_even_as_the_first_statement(queue, url, 
 @pytest.mark.parametrize("commit", [True, False])
 async def test_the_job_shares_the_fate_of_the_callers_rows(queue, url, commit):
     queue.include(echo)
-    assert await queue.count() == 0  # on SQLite, the tables can't be made under the caller's lock
     session = TRANSACTIONS["AsyncSession"]
     async with session(url, True) as connection:
         await connection.execute(text("CREATE TABLE jobs (id integer)"))
@@ -148,3 +155,42 @@ async def test_a_connection_to_another_database_is_refused(queue, tmp_path):
     async with aiosqlite.connect(tmp_path / "other.db") as connection:
         with pytest.raises(AsyncqError):
             await queue.enqueue(echo(), connection=connection)
+
+
+@sqlite_only
+async def test_a_first_statement_waits_for_the_lock(queue, url):
+    await queue.count()
+    async with aiosqlite.connect(url, timeout=30) as connection:
+        await connection.execute("BEGIN")
+        async with write_lock(url):
+            enqueueing = asyncio.create_task(queue.enqueue(echo(), connection=connection))
+            assert not (await asyncio.wait([enqueueing], timeout=0.2))[0]
+        await enqueueing
+        await connection.commit()
+    assert await queue.count() == 1
+
+
+@sqlite_only
+async def test_a_handle_never_waits_for_its_own_transaction(queue, url):
+    async with aiosqlite.connect(url) as connection:
+        await connection.execute("CREATE TABLE pages (id)")
+        for _ in ("the store is new", "an earlier job is still in the inbox"):
+            await connection.execute("INSERT INTO pages VALUES (1)")
+            job = await queue.enqueue(echo(), connection=connection)
+            with pytest.raises(JobNotFound):
+                await job.info()
+            await connection.commit()
+    assert await queue.count() == 2
+
+
+@sqlite_only
+@every_kind
+async def test_a_drivers_logs_and_errors_show_no_session(queue, url, kind, caplog):
+    caplog.set_level(logging.DEBUG)
+    await queue.count()
+    async with aiosqlite.connect(url) as connection:
+        await connection.execute("DROP TABLE asyncq_inbox")
+    async with TRANSACTIONS[kind](url, False) as connection:
+        with pytest.raises(StoreError, match="asyncq_inbox") as raised:
+            await queue.enqueue(echo(), session="credential", connection=connection)
+    assert "credential" not in f"{caplog.text} {raised.value} {raised.value.__cause__}"

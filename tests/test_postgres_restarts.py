@@ -23,6 +23,7 @@ async def live_through_outages(server, how):
             routes["plain"] = f"{url}?sslmode=disable"
         else:
             routes["socket"] = server.socket_url
+        if how == "fast":  # a crash resets its connections, and a proxy may drop the last words
             routes["proxy"] = (await fleet.enter_async_context(Proxy(url))).url
         held = [await fleet.busy_worker(route, name, queue) for name, route in routes.items()]
         await fleet.worker(url, "rival")  # ready to take those jobs over
@@ -147,7 +148,7 @@ async def test_dropped_listeners_and_presence_come_back(fleet, url, monkeypatch)
     # Without the slow checks, only a wake-up can start a job or report its ending.
     monkeypatch.setattr("asyncq.worker.upkeep._LOOK_EVERY", 3600)
     monkeypatch.setattr("asyncq.feed._CHECK_EVERY", 3600)
-    monkeypatch.setattr("asyncq.worker.worker.PERIOD", 3600 * 10**6)
+    monkeypatch.setattr("asyncq.worker.shift.PERIOD", 3600 * 10**6)
     monkeypatch.setattr("asyncq.store.postgres.standing.Listener.pulse", 3600)
     listening = (
         "FROM pg_stat_activity WHERE datname = current_database() "

@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from asyncq import Queue, current_job
+from asyncq import Queue, Rate, current_job
 from asyncq.testing import sandbox
+from tests.support.handlers import about
 from tests.support.tasks import echo
 from tests.support.waiting import result, state
 
@@ -52,3 +53,16 @@ async def test_the_worker_hook_wraps_the_jobs_of_a_sandbox():
         await box.run()
         assert await result(job) == "a client"
     assert closed
+
+
+async def test_jobs_wait_for_a_permit_in_virtual_time(queue, box, runs):
+    rate = Rate.every(60, name="api")
+
+    @queue.task
+    async def call_api() -> None:
+        await queue.acquire(rate)
+        runs.note("call")
+
+    await queue.enqueue_many(call_api() for _ in range(4))
+    await box.advance(600)
+    assert runs.times() == about([0, 60, 120, 180])

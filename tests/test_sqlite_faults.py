@@ -150,3 +150,12 @@ async def test_a_path_longer_than_a_socket_address_works(url):
         producer.include(echo)
         async with queue.worker():
             assert await result(await producer.enqueue(echo(1))) == 1
+
+
+async def test_closing_does_not_fail_an_enqueue_that_waits_for_the_lock(queue, url):
+    await queue.count()
+    async with write_lock(url):
+        enqueueing = asyncio.create_task(queue.enqueue(echo()))
+        await asyncio.sleep(0)
+        await queue.close()
+    assert (await enqueueing).id == 1

@@ -1,11 +1,14 @@
 """One queue across threads, event loops and forks."""
 
 import asyncio
+import gc
+import threading
 
 import pytest
 
+from asyncq import Queue
 from tests.support.tasks import echo
-from tests.support.waiting import drain, result, results
+from tests.support.waiting import drain, result, results, until
 
 
 async def test_threads_enqueue_side_by_side_with_or_without_a_loop(queue):
@@ -94,3 +97,13 @@ async def test_parent_and_children_use_the_queue_after_a_fork(queue, processes):
 async def test_a_program_that_never_closes_its_queue_exits_quietly(queue, processes, script):
     assert await processes.script(script).succeeds() == ""
     assert await queue.count() == 1
+
+
+async def test_a_queue_that_is_dropped_takes_its_threads_with_it(url):
+    before = set(threading.enumerate())
+    queue = Queue(url)
+    await drain(queue)
+    started = set(threading.enumerate()) - before
+    assert started
+    del queue
+    await until(lambda: gc.collect() >= 0 and not any(thread.is_alive() for thread in started))

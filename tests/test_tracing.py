@@ -90,7 +90,6 @@ async def test_log_records_carry_the_jobs_id_and_task(queue, caplog):
 
 
 @sqlite_only
-@pytest.mark.xfail(strict=True, reason="A task's process does not label its log records yet.")
 async def test_log_records_in_a_tasks_own_process_carry_them_too(processes, tmp_path):
     (tmp_path / "logged.py").write_text("""
 import logging

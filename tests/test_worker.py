@@ -217,3 +217,38 @@ async def test_until_empty_waits_for_a_job_that_another_worker_runs(queue, gate)
         await until(draining.done)
         await draining
     assert await state(child) == "succeeded"
+
+
+@sqlite_only
+async def test_a_worker_can_be_given_up_while_a_hook_is_starting(queue):
+    @queue.on_worker
+    async def connect():
+        await asyncio.Event().wait()
+        yield
+
+    with pytest.raises(TimeoutError):
+        async with asyncio.timeout(0.1), queue.worker():
+            pytest.fail("The worker started.")
+
+
+async def test_an_idle_worker_notices_a_task_that_is_defined_later(queue):
+    job = await queue.enqueue(echo(1))
+    async with queue.worker():
+        queue.include(echo)
+        assert await result(job) == 1
+
+
+async def test_endings_are_stored_before_the_hooks_are_left(queue, gate):
+    seen = []
+
+    @queue.on_worker
+    async def hook():
+        yield
+        seen.append(await state(job))
+
+    job = await queue.enqueue(gate.task()("a"))
+    async with queue.worker() as worker:
+        await gate.has_started(1)
+        worker.stop()
+        gate.open("a")
+    assert seen == ["succeeded"]

@@ -1,5 +1,6 @@
 """`asyncq worker`, and a worker inside uvicorn: starting and stopping."""
 
+import asyncio
 import os
 import signal
 
@@ -8,7 +9,7 @@ import pytest
 from tests.support.postgres import free_port
 from tests.support.processes import is_alive
 from tests.support.stores import sqlite_only
-from tests.support.tasks import echo, gated, gated_once, gated_thread, nap, note
+from tests.support.tasks import echo, gated, gated_offload, gated_once, gated_thread, nap, note
 from tests.support.waiting import outcome, reaches, results, state, states, until
 
 
@@ -122,3 +123,27 @@ async def test_ctrl_c_stops_uvicorn_and_its_worker(queue, processes, journal):
     journal.open("a")
     assert "Application shutdown complete" in await server.succeeds()
     assert await outcome(job) == ("succeeded", 1)
+
+
+@sqlite_only
+async def test_signalling_the_supervisor_and_its_child_keeps_the_grace(queue, processes, journal):
+    job = await queue.enqueue(gated(journal, "a"))
+    parent = processes.worker("--processes", "1", "--grace", "60")
+    (child,) = await journal.has("start", "a")
+    os.kill(child, signal.SIGTERM)
+    await until(lambda: "Stopping" in parent.output)
+    parent.send_signal(signal.SIGTERM)
+    await asyncio.sleep(0.3)  # time for the mistake to show
+    journal.open("a")
+    await parent.succeeds()
+    assert await outcome(job) == ("succeeded", 1)
+
+
+@sqlite_only
+async def test_a_handlers_own_thread_does_not_hold_up_the_exit(queue, processes, journal):
+    job = await queue.enqueue(gated_offload(journal, "a"))
+    worker = processes.worker("--grace", "0")
+    await journal.has("start", "a")
+    worker.send_signal(signal.SIGTERM)
+    await worker.succeeds()
+    assert await outcome(job) == ("ready", 0)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from asyncq.errors import AsyncqError, StoreUnavailable
+from asyncq.errors import AsyncqError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -66,13 +66,13 @@ async def check_store(queue: Queue) -> None:
     import asyncio
 
     opening = queue.store.open()
-    if not (await asyncio.wait([opening], timeout=_FIRST_CONTACT))[0]:
-        await queue.close()  # lets the current try finish, and makes it the last
-    try:
-        await opening
-    except StoreUnavailable:
-        if not queue.store.location.is_file:  # a file that is locked does exist
-            raise
+    while not (await asyncio.wait([opening], timeout=_FIRST_CONTACT))[0]:
+        if trouble := queue.store.trouble:
+            opening.cancel()
+            if queue.store.location.is_file:  # a file that is locked does exist
+                return
+            raise trouble
+    await opening
 
 
 def printable(text: object, *, lines: bool = False) -> str:

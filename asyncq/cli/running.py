@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 from asyncq import Queue, Task, UsageError
 from asyncq.cli.common import check_store
+from asyncq.cli.last_words import end_threads_and_put_back
 from asyncq.cli.loading import load_queue
 from asyncq.cli.supervisor import supervise
 from asyncq.worker import lifeline, repertoire
@@ -63,31 +65,37 @@ def serve(options: Options) -> None:
             log.info("Metrics are at http://%s:%d/metrics", host, port)
         if (options.processes or options.reload) and not supervised:
             count = options.processes or 1
-            supervise(options.for_child(), count, options.until_empty, options.reload)
+            if not supervise(options.for_child(), count, options.until_empty, options.reload):
+                raise UsageError("The workers keep failing at their start; see their errors above.")
         else:
-            _work(queue, chosen, options)
+            _work(queue, chosen, options, supervised)
 
 
-def _work(queue: Queue, chosen: list[Task[Any, Any]], options: Options) -> None:
+def _work(queue: Queue, chosen: list[Task[Any, Any]], options: Options, supervised: bool) -> None:
     concurrency, grace = options.concurrency, options.grace
     worker = queue.worker(concurrency, options.tasks or None, grace)
-    worker.exits_afterwards = True
 
-    def on_signal() -> None:
-        log.info("Stopping. Running jobs get up to %g s; another signal ends the wait.", grace)
-        worker.stop()
+    def on_signal(number: int) -> None:
+        # A service manager may signal us as well as our supervisor, which passes the signal on.
+        if not (supervised and number == signal.SIGTERM and worker.shift.stopping):
+            log.info("Stopping. Running jobs get up to %g s; another signal ends the wait.", grace)
+            worker.stop()
 
     async def work() -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, on_signal)
+            asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
         _log_start(queue, chosen, concurrency)
         gc.freeze()  # what was imported is here to stay, so collections need not walk it
         async with queue:
             await worker.run(options.until_empty)
-            if worker.has_running_jobs:  # their jobs are back in the store, so they must end now
-                sys.stdout.flush()
-                os._exit(0)
         log.info("Stopped.")
+        if worker.shift.cut_jobs_short:  # their threads, if any, would keep Python from exiting
+            sys.stdout.flush()
+            if worker.shift.crew.attempts:
+                signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+                end_threads_and_put_back(queue.store.location, worker.shift.link.token)
+            if any(not thread.daemon for thread in threading.enumerate()[1:]):
+                os._exit(0)
 
     _runner()(work())
 

@@ -18,8 +18,11 @@ log = logging.getLogger("asyncq")
 _HEALTHY_AFTER = 10.0
 
 
-def supervise(arguments: Sequence[str], count: int, until_empty: bool, reload: bool) -> None:
-    asyncio.run(_Supervisor(arguments, until_empty, reload).run(count))
+def supervise(arguments: Sequence[str], count: int, until_empty: bool, reload: bool) -> bool:
+    """Tell whether it ended well."""
+    supervisor = _Supervisor(arguments, until_empty, reload)
+    asyncio.run(supervisor.run(count))
+    return not supervisor.gave_up
 
 
 class _Supervisor:
@@ -27,6 +30,7 @@ class _Supervisor:
         self._arguments = arguments
         self._until_empty = until_empty
         self._reload = reload
+        self.gave_up = False
         self._children: set[Child] = set()
         self._stopping = asyncio.Event()
         self._dismissed = asyncio.Event()  # set when the current children are told to stop
@@ -42,14 +46,15 @@ class _Supervisor:
                 group.start_soon(self._keep_one, threads)
 
     def _pass_on_signal(self) -> None:
+        # To a child, SIGTERM means "stop" however often it comes, and SIGINT after it "now".
+        self._dismiss(signal.SIGINT if self._stopping.is_set() else signal.SIGTERM)
         self._stopping.set()
-        self._dismiss()
 
-    def _dismiss(self) -> None:
+    def _dismiss(self, number: int = signal.SIGTERM) -> None:
         self._dismissed.set()
         self._dismissed = asyncio.Event()
         for child in self._children:
-            child.process.send_signal(signal.SIGTERM)
+            child.process.send_signal(number)
 
     async def _watch(self) -> None:
         from watchfiles import PythonFilter, awatch
@@ -87,6 +92,9 @@ class _Supervisor:
                 log.error("%s Waiting for a change.", ending)
                 await dismissed.wait()
                 continue
+            if self._until_empty and status > 0 and pause > 0.2:  # a batch run has to end
+                self.gave_up = True
+                return
             log.error("%s Starting another.", ending)
             # One that cannot start at all must not be restarted in a tight loop.
             pause = 0.0 if time.monotonic() - began > _HEALTHY_AFTER else min(pause + 0.1, 2.0)

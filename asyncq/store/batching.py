@@ -31,9 +31,10 @@ class Batcher:
     def __init__(self, database: Database) -> None:
         self.requests: deque[Request] = deque()
         self.busy = asyncio.Lock()  # held while a connection is in use
-        self.closing = False
+        self.trouble: StoreError | None = None  # what it is waiting out
         self._database = database
         self._task: asyncio.Task[None] | None = None
+        self._serving: list[Request] = []
         self._warned = False
 
     def wake(self) -> None:
@@ -45,18 +46,23 @@ class Batcher:
         return self._task is None and not self.requests
 
     async def settle(self) -> None:
+        """Wait until all that has been asked is served, or the store turns out to be in trouble."""
         self.wake()
-        if self._task is not None:
-            await asyncio.wait([self._task])
+        while self._task is not None and not (self.trouble and self._is_awaited()):
+            await asyncio.wait([self._task], timeout=0.05)
+
+    def _is_awaited(self) -> bool:
+        return any(not request[2].done() for request in (*self._serving, *self.requests.copy()))
 
     async def _drain(self) -> None:
         try:
             while self.requests:
-                await self._serve(self._take())
+                self._serving = self._take()
+                await self._serve(self._serving)
                 if self.requests:
                     await asyncio.sleep(0)  # SQLite's transactions never yield by themselves
         finally:
-            self._task = None
+            self._task, self.trouble, self._serving = None, None, []
 
     def _take(self) -> list[Request]:
         count = min(len(self.requests), _MOST_REQUESTS)
@@ -81,7 +87,7 @@ class Batcher:
                         await self._serve([request])
                     return
                 results = [explained or error] * len(batch)
-            self._warned = False
+            self._warned, self.trouble = False, None
             _deliver([request[2] for request in batch], results)
             return
 
@@ -93,9 +99,9 @@ class Batcher:
 
     async def _wait(self, batch: list[Request], trouble: StoreError) -> None:
         """Pause before another try, and let go of those who have waited long enough."""
-        now = time.monotonic()
+        now, self.trouble = time.monotonic(), trouble
         waiting = [r for r in (*batch, *self.requests.copy()) if not r[2].done()]
-        late = [r[2] for r in waiting if self.closing or now - r[3] >= PATIENCE]
+        late = [r[2] for r in waiting if now - r[3] >= PATIENCE]
         _deliver(late, [StoreUnavailable(*trouble.args) for _ in late])
         if not self._warned and any(now - r[3] > _WARN_AFTER or r[3] == math.inf for r in waiting):
             self._warned = True

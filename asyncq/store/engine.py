@@ -47,17 +47,14 @@ class Engine:
         return contextvars.Context().run(asyncio.run_coroutine_threadsafe, coroutine, self.loop)
 
     async def rest(self) -> None:
-        """Serve what has been asked, without waiting for a store in trouble, and disconnect."""
-        if self.users:
-            if not (self.writer.idle and self.reader.idle):
-                return  # they would only connect again
-        else:
-            while self.services:
+        """Serve what has been asked, and disconnect unless somebody is still waiting."""
+        if not self.users:
+            while self.services and not self.users:
                 await self.services.popitem()[1].close()
-            for batcher in (self.writer, self.reader):
-                batcher.closing = True
-                await batcher.settle()
-                batcher.closing = False
+            await self.writer.settle()
+            await self.reader.settle()
+        if not (self.writer.idle and self.reader.idle):
+            return
         async with self.writer.busy, self.reader.busy:
             await self.database.disconnect()
 

@@ -128,6 +128,10 @@ class Database(ABC):
     @abstractmethod
     async def rollback(self) -> None: ...
 
+    async def may_have(self, token: str) -> bool:
+        """False if that `connection=` enqueue is surely not committed. It waits for no lock."""
+        return True
+
     async def was_committed(self) -> bool:
         raise NotImplementedError
 

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from asyncq.errors import UsageError
+from asyncq.errors import StoreError, UsageError
 from asyncq.store.batching import Batcher, Future, Operation
 from asyncq.store.engine import Engine
 from asyncq.store.interface import Clock, Database, Reader, Transaction
@@ -56,6 +56,11 @@ class Store:
         self, query: Callable[[Reader], Awaitable[T]]
     ) -> concurrent.futures.Future[T]:
         return self.ask_from_thread(_each, (query, (), {}), write=False, patient=True)
+
+    @property
+    def trouble(self) -> StoreError | None:
+        """Why reads are waiting, if they are."""
+        return self._engine.reader.trouble if self._engine else None
 
     def open(self) -> asyncio.Future[Any]:
         return self.read(Reader.value, "SELECT 1")

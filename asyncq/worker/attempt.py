@@ -84,9 +84,9 @@ class Attempt(CurrentJob):
                 result = None if value is None else signature.encode_result(value)
             else:
                 result = await self._run_wrapped()
-        except GeneratorExit:
-            raise
         except BaseException as error:
+            if isinstance(error, GeneratorExit) and running_job.get() is not self:
+                raise  # not the handler's own: an abandoned task is being collected
             return self.crew.hand_in(self, self._judge(error))
         if self.follow_ups or self.job[board.LINKED]:
             outcome = Outcome(self.id, "succeeded", self.attempt, result, self.follow_ups or ())
@@ -167,8 +167,9 @@ class Attempt(CurrentJob):
             return self._failure("failed", error)
         try:
             wait = self.definition.backoff(failures)
-        except Exception:
-            log.exception("The backoff of task %r failed, so the default applies.", self.task)
+        except Exception as mistake:
+            cause = self._text(mistake)
+            log.error("The backoff of %r raised %s. The default applies.", self.task, cause)
             wait = int(default_backoff(failures) * SECOND)
         return self._failure("retry", error, wait)
 

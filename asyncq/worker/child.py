@@ -23,7 +23,7 @@ from asyncq.errors import describe
 from asyncq.limits import Snooze
 from asyncq.queue import Queue
 from asyncq.tasks import Task
-from asyncq.worker import lifeline, worker
+from asyncq.worker import lifeline, repertoire, worker
 from asyncq.worker.processes import HEADER, frame
 
 Send = Callable[..., None]
@@ -53,6 +53,7 @@ class _LogToWorker(logging.Handler):
 def main() -> None:
     lifeline.hold_on()
     worker.forbid_workers()
+    repertoire.label_log_records()
     # A service manager signals the whole service. The worker decides when we stop.
     signal.signal(signal.SIGTERM, lambda *_: None)
     connection = socket.socket(fileno=int(sys.argv[1]))

@@ -38,7 +38,7 @@ class Crew:
         self.processes = ProcessPool(location)
         self._wake = wake
         self._loop = asyncio.get_running_loop()
-        self._owner = asyncio.current_task()
+        self.owner: asyncio.Task[Any] | None = None
         self._progress: dict[int, tuple[float, str | None]] = {}
         self._progress_due = False
         self._progress_sent_at = 0.0
@@ -47,7 +47,7 @@ class Crew:
     @property
     def torn_down(self) -> bool:
         """Whether the event loop is cancelling everything, the worker included."""
-        return bool(self._owner and (self._owner.cancelling() or self._owner.done()))
+        return bool(self.owner and (self.owner.cancelling() or self.owner.done()))
 
     def start(self, claims: Sequence[Claim], now: int) -> None:
         tasks, attempts, create_task = self.registry.tasks, self.attempts, self._loop.create_task

@@ -1,15 +1,16 @@
 """A worker's tie to the store, from showing that it lives to handing in its last outcomes."""
 
 import asyncio
-import concurrent.futures
 import logging
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from asyncq.errors import StoreError
 from asyncq.scheduling import workers
 from asyncq.scheduling.finish import Outcome
+from asyncq.store.engine import Engine
 from asyncq.store.interface import Transaction
 from asyncq.store.store import Store
 from asyncq.worker.attempt import Attempt
@@ -23,7 +24,7 @@ class Link:
     def __init__(self, store: Store, keep: int, has_news: Callable[[Glance], bool]) -> None:
         self.token = secrets.randbits(62) + 1
         self._store = store
-        self._engine = store.hold()
+        self._engine: Engine | None = None
         self._loop = asyncio.get_running_loop()
         self._has_news = has_news
         self._upkeep = Upkeep(store, self.token, keep, self._on_glance)
@@ -32,6 +33,7 @@ class Link:
     async def attend(
         self, wake: Callable[[], None], cut_off: Callable[[], None], chores: bool
     ) -> None:
+        self._engine = self._engine or self._store.hold()
         self._wake = self._on_loop(wake)
         await self._store.on_engine(
             lambda database: self._upkeep.start(
@@ -39,9 +41,18 @@ class Link:
             )
         )
 
-    def leave(self, crew: Crew, joined: bool, abandon: bool) -> concurrent.futures.Future[None]:
-        """Put the crew's jobs back. It goes on by itself if the worker cannot wait for it."""
-        return self._engine.spawn(self._leave(crew, joined, abandon))
+    def leave(self, crew: Crew, joined: bool) -> asyncio.Future[None]:
+        """Put the crew's jobs back. The future tells when that is done for all that have stopped.
+
+        It goes on by itself if the worker cannot wait, and for as long as threads keep running.
+        """
+        done = self._loop.create_future()
+        tell = self._on_loop(lambda: None if done.done() else done.set_result(None))
+        if self._engine:
+            self._engine.spawn(self._leave(self._engine, crew, joined, tell))
+        else:
+            tell()
+        return done
 
     def _on_loop(self, callback: Callable[[], None]) -> Callable[[], None]:
         def call() -> None:
@@ -54,27 +65,27 @@ class Link:
         if self._has_news(glance):
             self._wake()
 
-    async def _leave(self, crew: Crew, joined: bool, abandon: bool) -> None:
+    async def _leave(
+        self, engine: Engine, crew: Crew, joined: bool, tell: Callable[[], None]
+    ) -> None:
         try:
             await self._upkeep.stop_chores()
             told = False
             while joined:
                 # What could not be stopped keeps its job, and so keeps this worker present.
-                going = (
-                    [] if abandon else list(filter(self._is_going, list(crew.attempts.values())))
-                )
+                going = {a.id for a in list(crew.attempts.values()) if self._is_going(a)}
                 if going and told and not (crew.report.results or crew.report.outcomes):
+                    tell()
                     await asyncio.sleep(0.05)
-                    continue
-                await self._hand_in(crew, {attempt.id for attempt in going})
-                joined, told = bool(going), True
+                else:
+                    await _insist(partial(self._hand_in, crew, going))
+                    joined, told = bool(going), True
         except StoreError as error:
-            log.error(
-                "The worker could not put its jobs back; another will recover them. %s", error
-            )
+            log.error("The worker could not put its jobs back; another will do so. %s", error)
         finally:
             await self._upkeep.stop()
-            self._store.release(self._engine)
+            self._store.release(engine)
+            tell()
 
     def _is_going(self, attempt: Attempt) -> bool:
         return attempt.in_thread or (attempt.follow_ups is not None and not self._loop.is_closed())
@@ -96,3 +107,11 @@ class Link:
         del report.outcomes[: len(outcomes)]
         for job in results:
             del report.results[job]
+
+
+async def _insist(write: Callable[[], Awaitable[None]]) -> None:
+    for _ in range(40):  # a disk may be full only for a moment
+        with suppress(StoreError):
+            return await write()
+        await asyncio.sleep(0.25)
+    await write()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -33,14 +34,19 @@ class Threads:
         work = asyncio.ensure_future(
             to_thread.run_sync(call, abandon_on_cancel=True, limiter=self._limiter)
         )
+        cancelled = None
         while not work.done():
             try:
                 await asyncio.shield(work)
-            except asyncio.CancelledError:
-                continue  # whoever asked has noted why, and judges the attempt by that
+            except asyncio.CancelledError as cancellation:
+                cancelled = cancellation  # whoever asked has noted why, and judges by that
         value, error = work.result()
+        if cancelled and inspect.isawaitable(value):  # the rest of the job can be stopped
+            if inspect.iscoroutine(value):
+                value.close()
+            raise cancelled
         if isinstance(error, StopIteration):
             raise RuntimeError("The handler raised StopIteration.") from error
-        if error:
+        if error is not None:
             raise error
         return value

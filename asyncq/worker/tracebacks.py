@@ -31,7 +31,7 @@ def log_error(
     log: logging.Logger, level: int, message: str, error: BaseException | None, trace: str
 ) -> None:
     """Log with `trace` as the traceback's text. Error trackers also get `error`, if it is given."""
-    info = (type(error), error, error.__traceback__) if error else None
+    info = (type(error), error, error.__traceback__) if error is not None else None
     record = log.makeRecord(log.name, level, __file__, 0, "%s", (message,), info)
     record.exc_text = trace.rstrip()
     log.handle(record)

@@ -62,6 +62,11 @@ def gated_thread(journal: Journal, label: str) -> int:
     return block_at_gate(journal, label)
 
 
+@asyncq.task
+async def gated_offload(journal: Journal, label: str) -> int:
+    return await asyncio.to_thread(block_at_gate, journal, label)
+
+
 @asyncq.task(on_finished=note_ending)
 async def gated_loop(journal: Journal, label: str) -> int:
     """Blocks the event loop, so it returns as soon as it can, whatever has happened meanwhile."""

@@ -58,6 +58,18 @@ class SqliteDatabase(Database):
             self._reader = SqliteReader(connection, self._clock, self._folder)
         return self._reader
 
+    async def may_have(self, token: str) -> bool:
+        if self._open:
+            return True
+        # Opening a new store takes the write lock, which the asker's transaction may hold.
+        with closing(self._connect()) as connection:
+            connection.execute("PRAGMA busy_timeout = 1000")
+            if not _format(connection):
+                return False
+            in_inbox = connection.execute("SELECT 1 FROM asyncq_inbox WHERE token = ?", [token])
+            is_wal = connection.execute("PRAGMA journal_mode").fetchall() == [("wal",)]
+            return bool(in_inbox.fetchall()) or is_wal
+
     async def begin(self) -> Transaction:
         connection, turnstile = self._open or await self._connection()
         await _lock(connection, turnstile)

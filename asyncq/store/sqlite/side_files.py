@@ -104,6 +104,7 @@ class Pipe:
             os.unlink(self._path)
         self._release(self._descriptor)
         self._descriptor = -1
+        self._wake = lambda: None  # it would keep the worker, and so its queue, alive
 
 
 class Turnstile:
