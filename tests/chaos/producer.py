@@ -13,7 +13,7 @@ class Producer:
     def __init__(self, jobs, seed):
         # It goes on from where the last process in its place was killed.
         earlier = read(app.FOLDER, app.PROCESS.partition("-")[0])
-        self.stored = {job for entry in earlier for job in entry.facts["jobs"]}
+        self.stored = {job for e in earlier if not e.facts["twin"] for job in e.facts["jobs"]}
         self._jobs = jobs
         self._random = random.Random(f"{seed} {len(earlier)}")
         self._latest = []
@@ -22,8 +22,10 @@ class Producer:
         asked, group = now(), self._random.choice([None, None, "a", "b", "c"])
         handles = await getattr(app.queue, verb)(calls, after=after, group=group)
         ids = [handles.id] if verb == "enqueue" else [handle.id for handle in handles]
-        app.log.write("ack", jobs=ids, asked=asked, after=list(after), chain=verb == "chain")
-        self.stored.update(ids)
+        twin = verb == "enqueue" and calls.task is app.twin
+        app.log.write("ack", jobs=ids, asked=asked, after=after, chain=verb == "chain", twin=twin)
+        if not twin:  # another producer may get the same job
+            self.stored.update(ids)
         self._latest = ids[-5:]
 
     async def produce_round(self):

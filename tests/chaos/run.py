@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from signal import SIGKILL, SIGSTOP, SIGTERM
 
 from asyncq import JobState, Queue
+from asyncq.store.interface import Reader
 from tests.chaos import log
 from tests.chaos.fleet import Member
 from tests.chaos.judge import Judge
@@ -43,13 +44,14 @@ async def run(url, folder, jobs, faults, seed):
             await _inflict(faults, seconds, random.Random(seed), workers, producers)
             problems = await _finish(queue, workers, producers)
         states = await _states(queue)
+        moves = await queue.store.read(Reader.value, "SELECT last_move FROM asyncq_meta")
         counted = {state: await queue.count(state=state) for state in JobState}
     if +Counter(counted) != Counter(states.values()):
         problems.append(f"The counters say {counted}, and the rows {Counter(states.values())}.")
     problems += _damage(url)
     problems += [line for member in workers + producers for line in member.complaints()]
     judge = Judge(log.read(folder), states)
-    return problems + judge.violations(), judge.figures()
+    return problems + judge.violations(), judge.figures() | {"moves logged in fast drains": moves}
 
 
 async def _tend(fleet, seconds):
