@@ -37,6 +37,7 @@ class Options(NamedTuple):
     trace: str | None = None
     batch: bool = False  # they form a stream of their own
     chain: bool = False
+    enqueued_at: int | None = None  # if that was before it reached the store
 
 
 class Submission(NamedTuple):

@@ -139,7 +139,8 @@ class Job(Generic[R_co]):
 
     async def _look(self, patient: bool = False) -> _Sighting:
         store, target = self._queue.store, Target(self.ref, self._session)
-        if (token := self._token) and not await store.on_engine(lambda db: db.may_have(token)):
+        token = self._token or ""
+        if token and not await store.on_engine(lambda db: db.may_have(token)):
             raise JobNotFound(self.id)
         seen, outdated = await store.ask(_look, target, write=False, patient=patient)
         if outdated:
@@ -171,7 +172,8 @@ class Job(Generic[R_co]):
 
         def read(job_id: int, info: core_schema.ValidationInfo) -> Job[Any]:
             context: Any = info.context
-            return context[job_id] if isinstance(context, dict) else Job(context, job_id, decode)
+            known = context.get(job_id) if isinstance(context, dict) else None
+            return known or Job(context, job_id, decode)
 
         def write(job: Job[Any], info: core_schema.SerializationInfo) -> int:
             if not isinstance(job, Job):
@@ -182,7 +184,7 @@ class Job(Generic[R_co]):
 
         return core_schema.json_or_python_schema(
             json_schema=core_schema.with_info_after_validator_function(
-                read, core_schema.int_schema()
+                read, core_schema.int_schema(strict=True)
             ),
             python_schema=core_schema.is_instance_schema(cls),
             serialization=core_schema.plain_serializer_function_ser_schema(write, info_arg=True),

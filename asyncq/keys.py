@@ -1,6 +1,7 @@
 """Keys: what tells one job's twin, or allowance, from another's."""
 
 import dataclasses
+import functools
 import inspect
 import json
 from collections import deque
@@ -25,6 +26,7 @@ class Key:
 
     def __init__(self, source: KeyLike) -> None:
         self._function = None
+        self._optional: set[str] = set()
         if isinstance(source, str):
             self.names = [source]
             self.id = source
@@ -32,15 +34,16 @@ class Key:
             self._function = source
             parameters = inspect.signature(source).parameters.values()
             self.names = [p.name for p in parameters if p.kind is not p.VAR_KEYWORD]
+            self._optional = {p.name for p in parameters if p.default is not p.empty}
             # Stored key values are labelled with this, so that a worker can tell
             # those that were computed by an earlier version of the function.
-            self.id = "=" + digest(_fingerprint(source))[:8]
+            self.id = "=" + digest(_fingerprint((source, *self.names)))[:8]
         else:
             raise bad_option("A key", "an argument's name or a function", source)
 
     def check_against(self, task: str, arguments: list[str]) -> None:
         for name in self.names:
-            if name not in arguments:
+            if name not in arguments and name not in self._optional:
                 raise UsageError(
                     f"A key of task {task!r} uses {name!r}, which is not among its arguments "
                     f"({', '.join(arguments) or 'it has none'})."
@@ -50,19 +53,20 @@ class Key:
         if self._function is None:
             return arguments[self.id]
         try:
-            return self._function(**{name: arguments[name] for name in self.names})
+            return self._function(**{n: arguments[n] for n in self.names if n in arguments})
         except Exception as error:
             raise InvalidArguments(f"The key function raised {describe(error)}") from error
 
 
 def exact_key(value: Any) -> str:
     """A key as text, in which 7 and "7" differ."""
-    if type(value) is int:
-        text, size = str(value), 0
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        text, size = str(int(value)), 0
     elif type(value) is str:
         text, size = '"' + value, len(value)
     else:
-        text = canonical(to_jsonable_python(value, bytes_mode="base64", fallback=repr), value)
+        data = to_jsonable_python(value, by_alias=False, bytes_mode="base64", fallback=repr)
+        text = canonical(data, value)
         size = len(text)
     if size > MAX_NAME:
         raise InvalidArguments(f"A key has {size:,} characters; the limit is {MAX_NAME:,}.")
@@ -107,7 +111,12 @@ def _fingerprint(thing: Any) -> str:
         return ",".join(sorted(map(_fingerprint, thing)))
     if isinstance(thing, str | bytes | int | float):
         return repr(thing)
+    if isinstance(thing, functools.partial):
+        return _fingerprint((thing.func, thing.args, *thing.keywords.items()))
+    if inner := getattr(thing, "__func__", None) or getattr(thing, "__wrapped__", None):
+        return _fingerprint(inner)
     if inspect.isfunction(thing):
         captured = inspect.getclosurevars(thing).nonlocals.values()
-        return _fingerprint((thing.__code__, *(v for v in captured if not callable(v))))
+        codes = (getattr(value, "__code__", value) for value in captured)
+        return _fingerprint((thing.__code__, thing.__defaults__, *codes))
     return type(thing).__qualname__

@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from types import NoneType, UnionType
 from typing import Any, NotRequired, Protocol, Union, get_args, get_origin, get_type_hints
 
@@ -17,6 +17,8 @@ from asyncq.keys import canonical
 
 _CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="strings")
 _Kind = inspect.Parameter
+_TAG = "$asyncq.job"
+_TAG_BYTES = _TAG.encode()
 _SCALARS = frozenset((int, str, bool, NoneType))
 _LONGEST_INTEGER = 4_000  # digits; the JSON parser refuses much longer ones
 
@@ -54,27 +56,56 @@ class Codec:
             raise Refused(_explain(error)) from None
         try:
             data = self._to_json(
-                boxed, by_alias=False, round_trip=True, warnings="error", context=handles
+                boxed,
+                by_alias=False,
+                round_trip=True,
+                warnings="error",
+                context=handles,
+                fallback=partial(_tag, handles),
             )
         except (ValueError, RecursionError) as error:
             raise Refused(_explain_unstorable(error)) from None
         if len(data) > 2 * MAX_DEPTH:
             _check_size(data, own_levels + 1)
-        if self._json_native and len(data) < _LONGEST_INTEGER:
+        tagged = _TAG_BYTES in data
+        if self._json_native and len(data) < _LONGEST_INTEGER and not tagged:
             return boxed[0], data[1:-1].decode()
         try:
             copy = self._from_json(data, by_alias=False, by_name=True, context=handles)
         except ValidationError as error:
             raise Refused(f"it would not come back from JSON: {_explain(error)}") from None
+        if tagged:
+            copy = (_untag(copy[0], handles.get),)
         if copy != boxed:
             raise Refused(_explain_change(boxed[0], copy[0]))
         return copy[0], data[1:-1].decode()
 
-    def decode(self, text: str, queue: object) -> Any:
+    def decode(self, text: str, queue: Any) -> Any:
         try:
-            return self._from_json(f"[{text}]", by_alias=False, by_name=True, context=queue)[0]
+            value = self._from_json(f"[{text}]", by_alias=False, by_name=True, context=queue)[0]
         except ValidationError as error:
             raise Refused(_explain(error)) from None
+        if _TAG in text and queue:
+            return _untag(value, queue.get if isinstance(queue, dict) else queue.job)
+        return value
+
+
+def _tag(handles: dict[int, Any], unknown: Any) -> dict[str, int]:
+    """Write a job handle that stands where no annotation says `Job`."""
+    if not hasattr(unknown, "ref"):
+        raise ValueError(f"JSON has no {type(unknown).__name__}")
+    handles[unknown.id] = unknown
+    return {_TAG: unknown.id}
+
+
+def _untag(value: Any, find_job: Callable[[int], Any]) -> Any:
+    if type(value) is dict:
+        if len(value) == 1 and type(value.get(_TAG)) is int:
+            return find_job(value[_TAG])
+        return {key: _untag(item, find_job) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_untag(item, find_job) for item in value)
+    return value
 
 
 def _is_json_native(hint: Any) -> bool:
@@ -180,7 +211,8 @@ class Signature:
         """The same for all spellings of the same arguments."""
         values = values.copy()
         for name, default in self.defaults.items():
-            if name in values and type(values[name]) is type(default) and values[name] == default:
+            value = values.get(name, self)
+            if value == default and isinstance(value, bool) == isinstance(default, bool):
                 del values[name]
         if _SCALARS.issuperset(map(type, values.values())):
             return repr(sorted(values.items()))

@@ -126,7 +126,10 @@ class Queue:
         name: str | None = None,
     ) -> None:
         """Have this queue's workers enqueue `call` once for each tick."""
-        self.registry.add_schedule(Schedule(submit_alone(call), cron, every, timezone, name))
+        submission = submit_alone(call)
+        signature, text = call.task.signature, call.draft[1]
+        fingerprint = signature.fingerprint(signature.decode(text, self), text)
+        self.registry.add_schedule(Schedule(submission, fingerprint, cron, every, timezone, name))
 
     def on_worker(self, generator: Generator) -> Generator:
         """Wrap each worker's life. What the generator yields is `current_job().resources`."""

@@ -24,6 +24,7 @@ class Schedule:
     def __init__(
         self,
         submission: Submission,
+        fingerprint: str,
         cron: str | None,
         every: Duration | None,
         timezone: str,
@@ -41,9 +42,8 @@ class Schedule:
             self.timing = f"{cron} ({self._zone})"
             if self.next_after(0) == NEVER:
                 raise UsageError(f"The cron expression {cron!r} never fires.")
-        policy, args = submission.drafts[0][:2]
-        self.task = policy.task
-        unnamed = f"{self.task[:100]}-{digest(args + self.timing)[:8]}"
+        self.task = submission.drafts[0][0].task
+        unnamed = f"{self.task[:100]}-{digest(fingerprint + self.timing)[:8]}"
         self.name = unnamed if name is None else check_name("A schedule's name", name)
 
     def next_after(self, last: int) -> int:

@@ -121,7 +121,14 @@ class Task(Generic[P, R_co]):
 
     def limit_keys(self, values: dict[str, Any]) -> dict[str, str]:
         values = self.signature.with_defaults(values)
-        return {key.id: limit_key(key.value(values)) for key in self.keys}
+        keys: dict[str, str] = {}
+        for key in self.keys:
+            if keys.setdefault(key.id, text := limit_key(key.value(values))) != text:
+                raise UsageError(
+                    f"Two key functions of task {self.name!r} have the same code but give "
+                    "different keys, so they cannot be told apart. Wrap one of them in a lambda."
+                )
+        return keys
 
     def backoff(self, attempt: int) -> int:
         """The wait after that failed attempt, in microseconds."""

@@ -4,7 +4,6 @@ import asyncio
 import heapq
 import itertools
 import tempfile
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
@@ -15,6 +14,7 @@ from asyncq.permits import Permits
 from asyncq.queue import Queue
 from asyncq.scheduling.inbox import admit_inbox
 from asyncq.scheduling.step import Orders
+from asyncq.store.interface import system_clock
 from asyncq.store.location import locate
 from asyncq.store.store import Store
 from asyncq.times import NEVER, Duration, duration, instant, to_datetime
@@ -134,7 +134,7 @@ async def sandbox(
     queue: Queue, now: datetime | None = None, *, concurrency: int = 10, url: str | None = None
 ) -> AsyncIterator[Sandbox]:
     """Point `queue` at a temporary store, or at the one at `url`, whose clock starts at `now`."""
-    clock = _Clock(time.time_ns() // 1000 if now is None else instant("now", now))
+    clock = _Clock(system_clock() if now is None else instant("now", now))
     worker = _SteppedWorker(queue, concurrency, clock)
     async with AsyncExitStack() as stack:
         if url is None:

@@ -46,6 +46,9 @@ async def enqueue_on(
         reserve = _reserve_on_sqlite if store.location.is_file else _reserve_on_postgres
         ids = await reserve(borrowed, store, len(submission.drafts))
         token = secrets.token_hex(8)
+        if (options := submission.options).delay:
+            now = await store.time()
+            submission = submission._replace(options=options._replace(enqueued_at=now))
         await borrowed.run(_INSERT, ids[0], token, _Unlogged(inbox.pack(submission, ids)))
     except AsyncqError:
         raise

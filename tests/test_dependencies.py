@@ -167,3 +167,15 @@ async def test_a_job_anywhere_in_the_arguments_is_a_parent(queue, box):
     assert await state(job) == "waiting"
     await box.advance(10)
     assert await result(job) == [1, 2, 1, 3]
+
+
+async def test_a_job_in_an_unannotated_argument_is_a_parent_too(queue, box, runs):
+    @queue.task
+    async def child(inputs):
+        return await inputs["parents"][0].result()
+
+    parent = await queue.enqueue(runs.task()("value"), delay=5)
+    job = await queue.enqueue(child({"parents": [parent]}))
+    assert await states(job) == ["waiting"]
+    await box.advance(5)
+    assert await job.result(timeout=0) == "value"

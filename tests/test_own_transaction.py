@@ -194,3 +194,20 @@ async def test_a_drivers_logs_and_errors_show_no_session(queue, url, kind, caplo
         with pytest.raises(StoreError, match="asyncq_inbox") as raised:
             await queue.enqueue(echo(), session="credential", connection=connection)
     assert "credential" not in f"{caplog.text} {raised.value} {raised.value.__cause__}"
+
+
+async def test_a_later_enqueue_brings_the_newer_arguments(queue, url, box, runs):
+    work = runs.task(unique="key")
+    async with driver_transaction(url, True) as connection:
+        await queue.enqueue(work("old"), connection=connection)
+    await queue.enqueue(work("new"))
+    await box.run()
+    assert runs.labels == ["new"]
+
+
+async def test_a_delay_counts_from_the_enqueue(queue, url, box, runs):
+    async with driver_transaction(url, True) as connection:
+        await queue.enqueue(runs.task()(), delay=10, connection=connection)
+        box._clock.now += 4_000_000  # the transaction takes its time
+    await box.advance(20)
+    assert runs.times() == about([10])

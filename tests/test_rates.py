@@ -174,3 +174,17 @@ async def test_a_clock_step_brings_no_burst_and_no_stall(queue, url, step):
     async with sandbox(queue, now=stepped, url=url) as runs.box:
         await runs.box.advance(35)
     assert 2 + 3 <= len(runs.starts) <= 2 + 4
+
+
+async def test_methods_can_be_keys(queue, box, runs):
+    class Keys:
+        def label(self, label):
+            return label
+
+        def key(self, key):
+            return key
+
+    work = runs.task(rate=[Rate.every(10, key=Keys().key), Rate.every(1, key=Keys().label)])
+    await queue.enqueue_many(work(n, key="same") for n in range(3))
+    await box.advance(30)
+    assert runs.times() == about([0, 10, 20])

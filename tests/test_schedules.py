@@ -9,6 +9,7 @@ import pytest
 from asyncq import AsyncqError, Queue, UsageError
 from asyncq.testing import sandbox
 from tests.support.handlers import Runs, about
+from tests.support.stores import sqlite_only
 from tests.support.tasks import echo
 from tests.support.waiting import until
 
@@ -138,3 +139,14 @@ async def test_several_workers_fire_one_job_a_tick(new_queue):
     created = sorted(info.created_at for info in await a.jobs())
     # A late tick may fall close to the next, so the count is checked over the whole span.
     assert len(created) <= (created[-1] - created[0]).total_seconds() / 0.2 + 2
+
+
+@sqlite_only
+async def test_a_schedule_is_the_same_whatever_the_order_of_a_set(new_queue):
+    async def tidy(folders: set[int]) -> None: ...
+
+    queue = new_queue()
+    task = queue.task(tidy)
+    queue.schedule(task({0, 8}), every=60)
+    with pytest.raises(UsageError, match="twice"):
+        queue.schedule(task({8, 0}), every=60)

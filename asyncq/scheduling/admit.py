@@ -80,6 +80,7 @@ class Admission:
         self.parents = {ref: rows[job] for ref, job in jobs.items() if job in rows}
         for parent in rows.values():
             parent.linked = 1
+        await self._books.flush()  # from here on, `_twins` knows what has changed
         await self._find_twins(special[:_PAGE])
         if self._may_refuse:
             await self._measure_room({draft[0] for draft, _ in special})
@@ -149,7 +150,8 @@ class Admission:
         now = self._books.now
         row = Row.new(job_id, draft[0], draft[1], now)
         if options.delay or options.at is not None:
-            row.not_before = now + options.delay if options.at is None else options.at
+            delayed = (options.enqueued_at or now) + options.delay
+            row.not_before = delayed if options.at is None else options.at
             row.run_at = max(row.run_at, row.not_before)
         if options.priority is not None:
             row.priority = options.priority

@@ -70,6 +70,9 @@ class Board:
         self._loaded_at = -1  # how far the log had been folded then
         self._read_deep = False
 
+    def may_meet_gates(self, tx: Transaction) -> bool:
+        return bool(self.gates.by_name or self._unkeyed or tx.meta.last_lane > self.version)
+
     async def claim(
         self, books: Books, free: int, running: Mapping[int, Lane]
     ) -> tuple[list[Claim], int]:

@@ -8,7 +8,7 @@ from asyncq.limits import Limit
 from asyncq.scheduling import rates
 from asyncq.scheduling.admit import admit
 from asyncq.scheduling.books import Books
-from asyncq.scheduling.inbox import admit_parents
+from asyncq.scheduling.inbox import admit_relatives
 from asyncq.scheduling.lanes import MOST_CRASHES
 from asyncq.scheduling.moves import SUCCEEDED
 from asyncq.scheduling.rows import Row
@@ -85,7 +85,7 @@ async def finish(books: Books, worker: int, outcomes: list[Outcome]) -> None:
 
 
 async def prepare_follow_ups(books: Books, outcomes: list[Outcome]) -> None:
-    await admit_parents(books.tx, (each for outcome in outcomes for each in outcome.follow_ups))
+    await admit_relatives(books.tx, (each for outcome in outcomes for each in outcome.follow_ups))
 
 
 def _decide(row: Row, outcome: Outcome, now: int) -> str | None:

@@ -10,10 +10,10 @@ from heapq import heappop, heappush
 from itertools import islice
 
 from asyncq.limits import Bucket, Limit
-from asyncq.scheduling import rates
+from asyncq.scheduling import keeping, rates
 from asyncq.scheduling.rota import Lane, Rota
 from asyncq.store.interface import Transaction
-from asyncq.times import MILLISECOND, MINUTE, NEVER
+from asyncq.times import MILLISECOND, NEVER
 
 _NOTHING_RUNNING: dict[str, int] = {}
 _MOST_OPENINGS = 1_000  # in one claim
@@ -22,7 +22,17 @@ _GIVE_WAY = 50 * MILLISECOND
 
 class Gate:
     __slots__ = (
-        *("bucket", "gave_way_at", "keep_until", "keeper", "last", "limit", "line", "name"),
+        *(
+            "bucket",
+            "gave_way_at",
+            "keep_from",
+            "keep_until",
+            "keeper",
+            "last",
+            "limit",
+            "line",
+            "name",
+        ),
         *("called", "read_in", "served_at", "users"),
     )
 
@@ -33,10 +43,10 @@ class Gate:
         self.read_in = 0
         self.users = 0
         self.line: Rota | None = None
-        self.called: Lane | None = None  # it has left the line, and waits only for a slot
+        self.called: dict[Lane, None] = {}  # those whose turn has come, the earliest first
         self.last: Lane | None = None
         self.keeper: Lane | None = None
-        self.keep_until = 0
+        self.keep_from = self.keep_until = 0
         self.served_at = 0
         self.gave_way_at = 0
 
@@ -49,6 +59,7 @@ class Gates:
         self._timers: list[tuple[int, str]] = []
         self._shared: dict[Gate, None] = {}  # those with a line that other tasks use too
         self._claim = 0
+        self._parked: set[Lane] = set()  # in this claim
         self._now = 0
         self._held: Counter[str] = Counter()
         self._rivals: dict[str, int] = {}
@@ -73,6 +84,7 @@ class Gates:
 
     def begin(self, now: int, held: Counter[str], rivals: dict[str, int]) -> None:
         self._claim += 1
+        self._parked.clear()
         self._now, self._held, self._rivals = now, held, rivals
 
     async def read(self, tx: Transaction, lanes: Iterable[Lane]) -> None:
@@ -98,8 +110,7 @@ class Gates:
         least, closed = free, []
         for gate in lane.gates:
             permits = self._permits(gate, lane)
-            first = None if gate in lane.owed else gate.called
-            if first and first is not lane and first.priority >= lane.priority:
+            if gate.called and self._gives_way(lane, gate, next(iter(gate.called))):
                 permits -= 1  # or a lane whose flow is next for a slot could take it every time
             if permits < free and gate.line:
                 permits = min(permits, 1 if lane.turn else 0)  # scarce, so they go round
@@ -108,7 +119,8 @@ class Gates:
             least = min(least, permits)
         if not closed:
             return least
-        self._park(lane, lane.turn if lane.turn in closed else max(closed, key=self._opens), free)
+        again = lane.turn if lane.turn in closed and not lane.seniority else None
+        self._park(lane, again or max(closed, key=_opening), free)
         return 0
 
     def spend(self, lane: Lane, count: int, free: int) -> None:
@@ -164,7 +176,7 @@ class Gates:
             permits = gate.bucket.permits(limit, now)
         else:
             permits = limit.size - self._held[gate.name]
-        if gate.keep_until > now and not (lane and self._keeps_any(lane)):
+        if gate.keep_from <= now < gate.keep_until and gate.keeper is not (lane or _caller(gate)):
             permits -= 1
         if permits > 0 and self._rivals.get(gate.name, NEVER) < gate.served_at:
             # Our line cannot hold a task that we do not know, so its worker gets a head start.
@@ -173,9 +185,12 @@ class Gates:
                 return 0
         return permits
 
-    def _keeps_any(self, lane: Lane) -> bool:
-        # Such lanes ignore each other's kept permits, so they cannot deadlock.
-        return any(gate.keeper is lane and gate.keep_until > self._now for gate in lane.owed)
+    def _gives_way(self, lane: Lane, gate: Gate, called: Lane) -> bool:
+        if called is lane or called.priority < lane.priority or gate.keeper is lane:
+            return False
+        if lane in self._parked:  # only once in a claim, or two lanes could do so for ever
+            return False
+        return gate not in lane.owed or keeping.was_just_served(lane, gate)
 
     def _opens(self, gate: Gate) -> int:
         times = [gate.keep_until, gate.gave_way_at + _GIVE_WAY]
@@ -191,45 +206,49 @@ class Gates:
         for _ in range(free if permits >= free else min(permits, 1)):
             if not gate.line:
                 break
-            lane = gate.line.next(_NOTHING_RUNNING)
+            lane = _caller(gate) or gate.line.next(_NOTHING_RUNNING)
             gate.line.move(lane, last=True)
             self._leave_line(lane)
             lane.turn = gate
-            if not gate.called or gate.called.priority < lane.priority:
-                gate.called = lane
+            gate.called[lane] = None
             self._rota.add(lane)
+            if lane is gate.keeper:
+                self._rota.move(lane, last=False)
 
     def _park(self, lane: Lane, gate: Gate, free: int) -> None:
+        if lane.turn is gate:  # those who were called after it go back too, to keep their order
+            while (later := next(reversed(gate.called))) is not lane:
+                self._park(later, gate, free)
         turn = _end_turn(lane)
         self._rota.remove(lane)
         line = gate.line = gate.line or Rota()
         line.add(lane)
         lane.line = gate
+        self._parked.add(lane)
         self._stirring[gate] = None
         if gate.limit.shared:
             self._shared[gate] = None
-        if turn is gate or gate in lane.owed:
+        missed_before = gate in lane.owed
+        if turn is gate or (missed_before and not keeping.was_just_served(lane, gate)):
             line.move(lane, last=False)  # it has waited its turn here already
         elif gate.last:
             line.move(gate.last, last=True)  # a newcomer goes ahead of whoever was just served
+        if turn and (lane.seniority or (missed_before and turn is not gate)):
+            self._stir(keeping.keep(lane, gate, self._now))
         if turn and turn is not gate:
-            if gate in lane.owed:
-                # It has now missed a turn at both gates, and might for ever. Keep this permit.
-                turn.keeper = lane
-                turn.keep_until = self._now + (turn.limit.interval or gate.limit.interval or MINUTE)
             if turn not in lane.owed:
                 lane.owed += (turn,)
             self._call(turn, free)
 
     def _settle_turn(self, lane: Lane, free: int) -> None:
-        for gate in lane.owed:
-            if gate.keeper is lane:
-                gate.keeper, gate.keep_until = None, 0
-                if gate.line:
-                    self._stirring[gate] = None
-        turn, lane.owed = _end_turn(lane), ()
+        if lane.seniority:
+            self._stir(keeping.release(lane))
+        turn, lane.owed, lane.seniority = _end_turn(lane), (), 0
         if turn:
             self._call(turn, free)
+
+    def _stir(self, gates: Iterable[Gate]) -> None:
+        self._stirring.update((gate, None) for gate in gates if gate.line)
 
     def _leave_line(self, lane: Lane) -> None:
         gate, lane.line = lane.line, None
@@ -249,6 +268,15 @@ class Gates:
 
 def _end_turn(lane: Lane) -> Gate | None:
     turn, lane.turn = lane.turn, None
-    if turn and turn.called is lane:
-        turn.called = None
+    if turn:
+        del turn.called[lane]
     return turn
+
+
+def _caller(gate: Gate) -> Lane | None:
+    """The gate's keeper, if it waits in this very line. It goes before the others."""
+    return gate.keeper if gate.keeper and gate.keeper.line is gate else None
+
+
+def _opening(gate: Gate) -> int:
+    return gate.bucket.opens_at(gate.limit) if gate.limit.interval else NEVER

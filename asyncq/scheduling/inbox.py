@@ -23,18 +23,18 @@ HAS_MAIL = "SELECT 1 FROM asyncq_inbox LIMIT 1"
 async def enqueue(
     tx: Transaction, submissions: list[Submission]
 ) -> list[Sequence[int] | AsyncqError]:
-    await admit_parents(tx, submissions)
+    await admit_relatives(tx, submissions)
     books = Books(tx)
     results = await admit(books, submissions, may_refuse=True)
     await books.close()
     return results
 
 
-async def admit_parents(tx: Transaction, submissions: Iterable[Submission]) -> None:
-    """Admit the inbox if a parent could still be in it. Do so before any row is loaded."""
+async def admit_relatives(tx: Transaction, submissions: Iterable[Submission]) -> None:
+    """Admit the inbox if a parent or an older twin could be in it, before any row is loaded."""
     for drafts, options in submissions:
         for draft in drafts:
-            if draft[4] or options.after:
+            if draft[3] or draft[4] or options.after:
                 return await admit_inbox(tx)
 
 

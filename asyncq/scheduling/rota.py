@@ -21,7 +21,7 @@ class Lane:
 
     __slots__ = (
         *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
-        *("owed", "priority", "stream", "suspect", "task", "turn"),
+        *("owed", "priority", "seniority", "stream", "suspect", "task", "turn"),
     )
 
     def __init__(self, row: Sequence[Any]) -> None:
@@ -42,6 +42,7 @@ class Lane:
         self.line: Gate | None = None  # where it waits
         self.turn: Gate | None = None  # where its turn has come
         self.owed: tuple[Gate, ...] = ()  # where its turn came, but another gate was closed
+        self.seniority = 0  # see `keeping`
 
 
 # A heap of [head, serial, lane]. A removed lane leaves None behind, but never at the top.

@@ -18,6 +18,7 @@ from asyncq.store.interface import Transaction
 from asyncq.times import NEVER
 
 _DUE_AT_ONCE = 1_000
+_MOST_HELD_BACK = 20  # steps without a claim, while a flood of jobs falls due
 _PUBLISH = (
     "UPDATE asyncq_workers SET running = $2, holds = $3, wants = $4, stopping = $5, seen_at = $6 "
     "WHERE id = $1"
@@ -44,7 +45,7 @@ class Seat:
         self._slots = slots
         self._schedules = schedules
         self._has_limits = any(task.limits for task in tasks.values())
-        self._next_tick = 0
+        self._next_tick = self._held_back = 0
         self._expected: Standing | None = None
 
     async def step(self, tx: Transaction, standing: Standing, report: Report) -> Orders:
@@ -80,7 +81,9 @@ class Seat:
             wake_at = self._next_tick
         if tx.meta.last_move - tx.meta.folded >= moves.FOLD_AFTER:
             await books.fold()
-        free = 0 if self.token in tx.absent else report.free
+        # Jobs that are due but not yet in their lanes may have the better right.
+        self._held_back = self._held_back + 1 if tx.meta.next_due <= tx.now else 0
+        free = 0 if self.token in tx.absent or self._held_back % _MOST_HELD_BACK else report.free
         claims, opens = await self._choose(books, worker, free, running)
         streak = 0 if report.outcomes or report.progress else standing.streak + len(report.results)
         log_from = report.free if streak >= moves.STREAK else 0
@@ -110,7 +113,7 @@ class Seat:
         held = Counter(name for lane in running.values() for name in lane.holds)
         rivals: dict[str, int] = {}
         gates = self.board.gates
-        if self._has_limits and (gates.by_name or tx.meta.last_lane > self.board.version):
+        if self._has_limits and self.board.may_meet_gates(tx):
             others, rivals = await workers.read_others(tx, worker, self.tasks)
             held.update(others)
         gates.begin(tx.now, held, rivals)

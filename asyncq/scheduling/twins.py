@@ -38,7 +38,7 @@ async def find(books: Books, wanted: set[Identity]) -> dict[Identity, Row | None
     found: dict[Identity, Row | None] = dict.fromkeys(wanted)
     if wanted:
         columns = bulk.by_column("twin pending merge_key", wanted)
-        for row in await books.select(_UNSTARTED, *columns.values()):
+        for row in await books.select_stored(_UNSTARTED, *columns.values()):
             found[row.twin or "", row.pending, row.merge_key or 0] = row
     return found
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from time import time_ns
 from typing import Any, Literal, Protocol
 
 from asyncq.errors import StoreError
@@ -14,6 +15,10 @@ from asyncq.errors import StoreError
 Rows = Sequence[Any]  # each row is a sequence of columns
 Channel = Literal["work", "events"]
 Clock = Callable[[], int]
+
+
+def system_clock() -> int:
+    return time_ns() // 1000
 
 
 @dataclass(slots=True)

@@ -5,15 +5,15 @@ import concurrent.futures
 import math
 import os
 import threading
-import time
 import weakref
 from collections.abc import Awaitable, Callable, Coroutine
+from time import monotonic
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from asyncq.errors import StoreError, UsageError
 from asyncq.store.batching import Batcher, Future, Operation
 from asyncq.store.engine import Engine
-from asyncq.store.interface import Clock, Database, Reader, Transaction
+from asyncq.store.interface import Clock, Database, Reader, Transaction, system_clock
 from asyncq.store.location import Location
 
 P = ParamSpec("P")
@@ -61,6 +61,12 @@ class Store:
     def trouble(self) -> StoreError | None:
         """Why reads are waiting, if they are."""
         return self._engine.reader.trouble if self._engine else None
+
+    async def time(self) -> int:
+        """The store's clock. A file's is this machine's, so it need not be open for that."""
+        if self.location.is_file:
+            return (self._settings[2] or system_clock)()
+        return await self.read(lambda reader: reader.time())
 
     def open(self) -> asyncio.Future[Any]:
         return self.read(Reader.value, "SELECT 1")
@@ -144,7 +150,7 @@ class Store:
         with self._lock:
             engine = self._engine or self._start()
             batcher = engine.writer if write else engine.reader
-            since = math.inf if patient else time.monotonic()
+            since = math.inf if patient else monotonic()
             batcher.requests.append((operation, item, future, since))
         return engine, batcher
 

@@ -12,7 +12,15 @@ import aiosqlite
 
 from asyncq.errors import StoreError, StoreUnavailable
 from asyncq.store import schema
-from asyncq.store.interface import META_COLUMNS, Channel, Clock, Database, Reader, Transaction
+from asyncq.store.interface import (
+    META_COLUMNS,
+    Channel,
+    Clock,
+    Database,
+    Reader,
+    Transaction,
+    system_clock,
+)
 from asyncq.store.location import Location
 from asyncq.store.sqlite.sessions import SqliteReader, SqliteTransaction
 from asyncq.store.sqlite.side_files import Pipe, SideFolder, Turnstile
@@ -40,7 +48,7 @@ class SqliteDatabase(Database):
         self._path = os.path.realpath(location.address)
         self._uri = f"file:{quote(os.fsencode(self._path))}?mode={'rwc' if create else 'rw'}"
         self._durable, self._create = durable, create
-        self._clock = clock or (lambda: time.time_ns() // 1000)
+        self._clock = clock or system_clock
         self._folder = SideFolder(self._path)
         self._opening = asyncio.Lock()
         self._open: tuple[sqlite3.Connection, Turnstile] | None = None
