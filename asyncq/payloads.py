@@ -18,7 +18,6 @@ from asyncq.keys import canonical
 _CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="strings")
 _Kind = inspect.Parameter
 _TAG = "$asyncq.job"
-_TAG_BYTES = _TAG.encode()
 _SCALARS = frozenset((int, str, bool, NoneType))
 _LONGEST_INTEGER = 4_000  # digits; the JSON parser refuses much longer ones
 
@@ -55,33 +54,33 @@ class Codec:
         except ValidationError as error:
             raise Refused(_explain(error)) from None
         try:
-            data = self._to_json(
-                boxed,
-                by_alias=False,
-                round_trip=True,
-                warnings="error",
-                context=handles,
-                fallback=partial(_tag, handles),
-            )
+            data = self._to_json(boxed) if self._json_native else self._write(boxed, handles)
         except (ValueError, RecursionError) as error:
             raise Refused(_explain_unstorable(error)) from None
         if len(data) > 2 * MAX_DEPTH:
             _check_size(data, own_levels + 1)
-        tagged = _TAG_BYTES in data
-        if self._json_native and len(data) < _LONGEST_INTEGER and not tagged:
+        if self._json_native and len(data) < _LONGEST_INTEGER:
             return boxed[0], data[1:-1].decode()
         try:
             copy = self._from_json(data, by_alias=False, by_name=True, context=handles)
         except ValidationError as error:
             raise Refused(f"it would not come back from JSON: {_explain(error)}") from None
-        if tagged:
+        if not self._json_native and _TAG.encode() in data:
             copy = (_untag(copy[0], handles.get),)
         if copy != boxed:
             raise Refused(_explain_change(boxed[0], copy[0]))
         return copy[0], data[1:-1].decode()
 
+    def _write(self, boxed: tuple[Any], handles: dict[int, Any]) -> bytes:
+        tag = partial(_tag, handles)
+        return self._to_json(
+            boxed, by_alias=False, round_trip=True, warnings="error", context=handles, fallback=tag
+        )
+
     def decode(self, text: str, queue: Any) -> Any:
         try:
+            if self._json_native:
+                return self._from_json(f"[{text}]")[0]
             value = self._from_json(f"[{text}]", by_alias=False, by_name=True, context=queue)[0]
         except ValidationError as error:
             raise Refused(_explain(error)) from None

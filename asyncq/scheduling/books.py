@@ -53,10 +53,6 @@ class Books:
 
     async def select(self, where: str, *params: Any) -> list[Row]:
         await self.flush()
-        return await self.select_stored(where, *params)
-
-    async def select_stored(self, where: str, *params: Any) -> list[Row]:
-        """As `select`, but blind to changes since the last flush, and so cheap to repeat."""
         await self.fold()
         rows = self._rows
         found = await self.tx.fetch_bulk(_SELECT + where, *params)

@@ -5,6 +5,7 @@ from asyncq.info import FINISHED, QUEUED, RETRYABLE
 from asyncq.scheduling import moves
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.inbox import settle
+from asyncq.scheduling.infos import state_of
 from asyncq.scheduling.selection import Selection, find_ids
 from asyncq.scheduling.transitions import descendants, end, place
 from asyncq.scheduling.workers import give_notice
@@ -46,8 +47,8 @@ async def retry(tx: Transaction, ids: list[int], states: frozenset[str]) -> list
     candidates = {row.id: row for row in rows}
     lost_parents: dict[int, list[int]] = {}
     for child, parent in await tx.fetch_bulk(
-        "SELECT e.child, e.parent FROM asyncq_edges e CROSS JOIN asyncq_jobs p "
-        "WHERE e.child = ANY($1) AND p.id = e.parent AND p.state = ANY($2)",
+        "SELECT child, parent FROM asyncq_edges "
+        f"WHERE child = ANY($1) AND {state_of('parent')} = ANY($2)",
         [row.id for row in candidates.values() if row.pending],
         list(RETRYABLE),
     ):
@@ -73,8 +74,8 @@ async def delete(tx: Transaction, ids: list[int], states: frozenset[str]) -> lis
     rows = {row[0]: row for row in await tx.fetch_bulk(sql, ids) if row[2] in wanted}
     if linked := [job for job, row in rows.items() if row[3]]:
         needs = await tx.fetch_bulk(
-            "SELECT e.parent, e.child FROM asyncq_edges e CROSS JOIN asyncq_jobs c "
-            "WHERE e.parent = ANY($1) AND c.id = e.child AND c.state <> 'succeeded'",
+            "SELECT parent, child FROM asyncq_edges "
+            f"WHERE parent = ANY($1) AND {state_of('child')} <> 'succeeded'",
             linked,
         )
         parents_of: dict[int, list[int]] = {}

@@ -19,6 +19,11 @@ _INFOS = f"""
 """
 
 
+def state_of(job: str) -> str:
+    """SQL for a job's stored state. A join might be planned as a scan; this cannot."""
+    return f"(SELECT j.state FROM asyncq_jobs j WHERE j.id = {job})"
+
+
 async def read_infos(reader: Reader, ids: list[int]) -> list[JobInfo]:
     """Those of the jobs that exist, newest first, still without their `reason`."""
     return [_info(row) for row in await reader.fetch(_INFOS, ids)] if ids else []

@@ -7,7 +7,7 @@ from typing import Any
 from asyncq.info import QUEUED, JobInfo
 from asyncq.limits import Limit
 from asyncq.scheduling import rates, workers
-from asyncq.scheduling.infos import read_infos
+from asyncq.scheduling.infos import read_infos, state_of
 from asyncq.store.interface import Reader
 from asyncq.times import to_text
 
@@ -48,8 +48,8 @@ async def _own_reason(reader: Reader, row: Sequence[Any], now: int) -> str | Non
     job, _, state, pending, twin, run_at, not_before, failures, started_at, _ = row
     if pending:
         parents = await reader.column(
-            "SELECT e.parent FROM asyncq_edges e CROSS JOIN asyncq_jobs p WHERE e.child = $1 "
-            "AND p.id = e.parent AND p.state <> 'succeeded' LIMIT 5",
+            "SELECT parent FROM asyncq_edges "
+            f"WHERE child = $1 AND {state_of('parent')} <> 'succeeded' LIMIT 5",
             job,
         )
         rest = f" and {pending - len(parents):,} more" if pending > len(parents) else ""

@@ -7,8 +7,9 @@ from asyncq.checks import digest
 from asyncq.drafts import Policy
 from asyncq.scheduling import lanes
 from asyncq.scheduling.books import Books
-from asyncq.scheduling.infos import read_infos
+from asyncq.scheduling.infos import read_infos, state_of
 from asyncq.scheduling.rows import Row, mark_of
+from asyncq.store.bulk import same
 
 LIVE_TWIN = "twin = ANY($1) AND finished_at IS NULL"
 
@@ -69,18 +70,12 @@ async def end(books: Books, rows: list[Row], state: str) -> None:
 
 async def descendants(books: Books, parents: list[int], state: str) -> list[Row]:
     """The jobs in `state` that depend on `parents`, directly or through others in that state."""
-    step = "SELECT e.child FROM {} asyncq_edges e CROSS JOIN asyncq_jobs j"
-    match = "j.id = e.child AND j.state = $2"
-    return await books.select(
-        f"""id IN (
-            WITH RECURSIVE below(id) AS (
-                {step.format("")} WHERE e.parent = ANY($1) AND {match}
-                UNION {step.format("below CROSS JOIN")} WHERE e.parent = below.id AND {match}
-            ) SELECT id FROM below
-        )""",
-        parents,
-        state,
-    )
+    await books.flush()
+    children = "SELECT e.child FROM {} asyncq_edges e WHERE {} AND " + f"{state_of('e.child')} = $2"
+    first = children.format("", "e.parent = ANY($1)")
+    further = children.format("below CROSS JOIN", same("e.parent", "below.id"))
+    sql = f"WITH RECURSIVE below(id) AS ({first} UNION {further}) SELECT id FROM below"
+    return await books.load(await books.tx.column(sql, parents, state) if parents else ())
 
 
 async def sessions_of(books: Books, rows: list[Row]) -> dict[int, dict[str, str]]:
@@ -181,6 +176,7 @@ async def _taken_twins(books: Books, rows: list[Row]) -> set[str]:
 async def _call_next_twins(books: Books, keys: Collection[str]) -> None:
     if keys:
         behind = f"{LIVE_TWIN} AND state = 'waiting' AND pending = 0"
-        oldest = f"id IN (SELECT min(id) FROM asyncq_jobs WHERE {behind} GROUP BY twin)"
-        if rows := await books.select(oldest, list(keys)):
+        await books.flush()
+        oldest = f"SELECT min(id) FROM asyncq_jobs WHERE {behind} GROUP BY twin"
+        if rows := await books.load(await books.tx.column(oldest, list(keys))):
             await place(books, rows)

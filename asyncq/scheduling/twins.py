@@ -12,13 +12,15 @@ from asyncq.store import bulk
 # those parents and of `at`. So no run that an enqueue asked for can come too early.
 Identity = tuple[str, int, int]
 
-_UNSTARTED = """id IN (
-    SELECT j.id FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS v(twin, pending, merge_key)
-    CROSS JOIN asyncq_jobs j
-    WHERE j.twin = v.twin AND j.state IN ('waiting', 'scheduled', 'ready')
-        AND j.pending = v.pending AND j.merge_key = v.merge_key
-        AND j.finished_at IS NULL AND j.started_at IS NULL
-)"""
+_UNSTARTED = """
+    SELECT (
+        SELECT j.id FROM asyncq_jobs j
+        WHERE j.twin = v.twin AND j.state IN ('waiting', 'scheduled', 'ready')
+            AND j.pending = v.pending AND j.merge_key = v.merge_key
+            AND j.finished_at IS NULL AND j.started_at IS NULL
+        LIMIT 1
+    ) FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS v(twin, pending, merge_key)
+"""
 
 
 def identity(draft: Draft, options: Options, parents: Iterable[Row]) -> Identity:
@@ -38,7 +40,8 @@ async def find(books: Books, wanted: set[Identity]) -> dict[Identity, Row | None
     found: dict[Identity, Row | None] = dict.fromkeys(wanted)
     if wanted:
         columns = bulk.by_column("twin pending merge_key", wanted)
-        for row in await books.select_stored(_UNSTARTED, *columns.values()):
+        ids = await books.tx.column(_UNSTARTED, *columns.values())
+        for row in await books.load(filter(None, ids)):
             found[row.twin or "", row.pending, row.merge_key or 0] = row
     return found
 

@@ -35,6 +35,11 @@ async def update_later(tx: Transaction, table: str, columns: Columns) -> None:
         await tx.write(_update_sql(table, names, types, "TRUE"), *values)
 
 
+def same(indexed: str, value: str) -> str:
+    """A join condition that PostgreSQL can meet only by probing the index, never by a scan."""
+    return f"{indexed} BETWEEN {value} AND {value}"
+
+
 def by_column(names: str, rows: Any) -> dict[str, list[Any]]:
     """Turn rows into the columns that `names` lists."""
     return dict(zip(names.split(), map(list, zip(*rows, strict=True)), strict=False))
@@ -94,7 +99,7 @@ def _update_sql(table: str, names: tuple[str, ...], types: tuple[str, ...], cond
     sources, varying = _sources(names, types)
     changes = ", ".join(f"{name} = {to}" for name, to in zip(names[1:], sources[1:], strict=True))
     if any(types[1:]):
-        rows = f"FROM {varying} WHERE {table}.id = v.id"
+        rows = f"FROM {varying} WHERE {same(f'{table}.id', 'v.id')}"
     else:
         rows = "WHERE id = ANY($1)" if types[0] else "WHERE id = $1"
     return f"UPDATE {table} SET {changes} {rows} AND {condition}"

@@ -16,8 +16,8 @@ def is_postgres(url):
 
 
 @contextlib.asynccontextmanager
-async def postgres_connection(url):
-    connection = await asyncpg.connect(url)
+async def postgres_connection(url, **options):
+    connection = await asyncpg.connect(url, **options)
     try:
         yield connection
     finally:

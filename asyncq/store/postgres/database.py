@@ -26,6 +26,7 @@ from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
 from asyncq.store.postgres.sessions import (
     PLANNER_SETTINGS,
     SERVER_TIME,
+    WRITER_SETTINGS,
     PostgresReader,
     PostgresTransaction,
     set_all,
@@ -50,6 +51,12 @@ _FIND_STORE = """
 """
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; "
 _READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME} FROM asyncq_meta"
+_FORGET_OLD_COMMITS = f"""
+    DELETE FROM asyncq_commits WHERE writer IN (
+        SELECT writer FROM asyncq_commits
+        WHERE at < {SERVER_TIME} - {24 * HOUR} FOR UPDATE SKIP LOCKED
+    )
+"""
 _NOTE_COMMIT = (
     "INSERT INTO asyncq_commits VALUES ($1, $2, $3) "
     "ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at"
@@ -79,7 +86,7 @@ class PostgresDatabase(Database):
 
     def __init__(self, location: Location, durable: bool, create: bool, clock: Clock | None):
         self._location, self._create, self._clock = location, create, clock
-        self._settings = PLANNER_SETTINGS | _LOCKING
+        self._settings = WRITER_SETTINGS | _LOCKING
         if not durable:
             self._settings["synchronous_commit"] = "off"
         self._lock = ""
@@ -218,10 +225,9 @@ class PostgresDatabase(Database):
                 _, found = await _find_store(connection, name)
                 schema.check_format(found, name)
                 await schema.migrate(partial(connection.execute, timeout=3600), "postgres", found)
-            await connection.execute(
-                f"DELETE FROM asyncq_commits WHERE writer IN (SELECT writer FROM asyncq_commits "
-                f"WHERE at < {SERVER_TIME} - {24 * HOUR} FOR UPDATE SKIP LOCKED); COMMIT"
-            )
+            if self._create:  # a process that only inspects must not need to write
+                await connection.execute(_FORGET_OLD_COMMITS)
+            await connection.execute("COMMIT")
             await connection.close(timeout=1)
         finally:
             connection.terminate()

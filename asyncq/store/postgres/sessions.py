@@ -26,6 +26,8 @@ PLANNER_SETTINGS = {
     "plan_cache_mode": "force_generic_plan",
     "jit": "off",
 }
+# Statistics of an empty table would also make it read the whole of a covering index.
+WRITER_SETTINGS = PLANNER_SETTINGS | {"enable_indexonlyscan": "off"}
 
 
 def set_all(settings: dict[str, str], scope: str) -> str:

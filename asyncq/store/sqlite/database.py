@@ -56,6 +56,7 @@ class SqliteDatabase(Database):
         self._tx: Transaction | None = None
         self._pipes: list[Pipe] = []
         self._checkpoint_above = _WAL_LIMIT
+        self._saw_long_wal = False
 
     async def reader(self) -> Reader:
         if self._reader is None:
@@ -82,9 +83,12 @@ class SqliteDatabase(Database):
         connection, turnstile = self._open or await self._connection()
         await _lock(connection, turnstile)
         size = os.stat(self._path + "-wal").st_size
+        # Whoever writes most finds it too long twice in a row, and spares the others the work.
+        seen_before, self._saw_long_wal = self._saw_long_wal, size > self._checkpoint_above
         if size <= _WAL_LIMIT:
             self._checkpoint_above = _WAL_LIMIT
-        elif size > self._checkpoint_above:
+        elif self._saw_long_wal and (seen_before or size > 2 * _WAL_LIMIT):
+            self._saw_long_wal = False
             self._checkpoint(size)
             connection.execute("ROLLBACK")  # only a new transaction can restart the WAL
             await _lock(connection, turnstile)

@@ -7,6 +7,7 @@ depends on no heartbeat that a busy handler could hold up.
 
 import asyncio
 import errno
+import math
 import mmap
 import os
 import stat
@@ -112,17 +113,18 @@ class Turnstile:
 
     SQLite lets a process that writes back to back keep the others out for seconds. So the oldest
     waiter signs a shared page, and the rest stand back. It is only advice: SQLite's lock still
-    decides, and the signature of a stopped process lapses. A process whose transactions are
-    short, as a web server's are, gets a head start on those whose transactions are long.
+    decides, and the signature of a stopped process lapses. A process that has held the lock little
+    of late, such as a web server, gets a head start on busy workers.
     """
 
     _LAYOUT = struct.Struct("dd")  # waiting since, last seen
     _LAPSE = 0.02
-    _LONGEST_HEAD_START = 0.1
+    _LONGEST_HEAD_START = 0.25
 
     def __init__(self, folder: SideFolder) -> None:
         self._entered_at = 0.0
-        self._usual_stay = 0.0
+        self._held = 0.0  # seconds, fading by e each second
+        self._left_at = 0.0
         path = folder.create("turn", lambda new: open(new, "x").close())
         with open(path, "r+b") as file:
             if os.fstat(file.fileno()).st_size < self._LAYOUT.size:
@@ -139,15 +141,16 @@ class Turnstile:
 
     @property
     def head_start(self) -> float:
-        return max(self._LONGEST_HEAD_START - 25 * self._usual_stay, 0)
+        return max(self._LONGEST_HEAD_START - self._held, 0)
 
     def enter(self) -> None:
         self._entered_at = time.monotonic()
         self._LAYOUT.pack_into(self._page, 0, 0.0, 0.0)
 
     def leave(self) -> None:
-        stay = min(time.monotonic() - self._entered_at, 0.02)
-        self._usual_stay += (stay - self._usual_stay) / 16
+        now = time.monotonic()
+        self._held = self._held * math.exp(self._left_at - now) + now - self._entered_at
+        self._left_at = now
 
     def close(self) -> None:
         self._page.close()
