@@ -132,6 +132,8 @@ class Board:
         for lane, count in Counter(running.values()).items():
             busy[lane.flow] = busy.get(lane.flow, 0) + count
             busy[lane.stream] = busy.get(lane.stream, 0) + count
+        # In a fast drain, deal out whole rounds at once where they would come out even anyway.
+        share = free // len(rota) if self._read_deep and not running and rota.are_peers() else 0
         while free and rota:
             lane = rota.next(busy)
             most = gates.allow(lane, free) if lane.gates else free
@@ -145,8 +147,10 @@ class Board:
                 if claims:
                     rota.move(lane, last=False)
                     return 0  # those jobs' endings bring the next claim
-                free = 1
-            if len(rota) == 1 and most > 1:
+                free = most = 1
+            if len(rota) > 1:
+                most = 1 if lane.stream in busy else min(share, free)
+            if most > 1:
                 taken = jobs[: -most - 1 : -1]
                 del jobs[-most:]
             else:

@@ -21,7 +21,7 @@ from asyncq.store.interface import Transaction
 STREAK = 200  # plain successes in a row, after which a worker starts to use the log
 FOLD_AFTER = 2_000  # moves; it bounds how long a fold holds the write lock
 
-SUCCEEDED = {"state": "succeeded", "lane": None, "worker": None}
+SUCCEEDED = {"state": "succeeded", "lane": None, "worker": None, "room": None}
 
 
 @dataclass(slots=True)

@@ -101,6 +101,13 @@ class Rota:
         flows = self._levels[self._priorities[-1]]
         return _oldest(_fewest_running(_fewest_running(flows, running), running))
 
+    def are_peers(self) -> bool:
+        """Whether every lane is entitled to the same share as every other."""
+        if len(self._levels) != 1:
+            return False
+        flows = self._levels[self._priorities[0]]
+        return len(self) == len(next(iter(flows.values())) if len(flows) == 1 else flows)
+
     def move(self, lane: Lane, *, last: bool) -> None:
         """Send the lane's flow and stream, where they are present, to the back or the front."""
         flows = self._levels.get(lane.priority)

@@ -12,6 +12,8 @@ _SPELLING = {
         "text": "TEXT",
         "keyed": "WITHOUT ROWID",
         "roomy": "",
+        # A success clears this, so the row need not grow, which would split its full page.
+        "room": f"DEFAULT '{'.' * 20}'",
         "task": "task",
         "by_id": "",  # every SQLite index ends with the row's id
         "only_postgres": "--",
@@ -26,6 +28,7 @@ _SPELLING = {
         "task": "hashtextextended(task, 0)",
         # Queries say `id + 0` where the planner must not be tempted by the primary key.
         "by_id": ", (id + 0)",
+        "room": "",
         "only_postgres": "",
     },
 }
@@ -50,7 +53,8 @@ CREATE TABLE asyncq_jobs (
     priority BIGINT NOT NULL DEFAULT 0, stream BIGINT NOT NULL DEFAULT 0,
     created_at BIGINT NOT NULL, run_at BIGINT NOT NULL, started_at BIGINT, finished_at BIGINT,
     not_before BIGINT, merge_key BIGINT, twin {text}, grp {text}, keys TEXT, session TEXT,
-    on_finished TEXT, trace TEXT, progress TEXT, message TEXT, args TEXT, error TEXT, result TEXT
+    on_finished TEXT, trace TEXT, progress TEXT, message TEXT, args TEXT, error TEXT, result TEXT,
+    room TEXT {room}
 ) {roomy};
 CREATE INDEX asyncq_jobs_lane ON asyncq_jobs (lane{by_id}) WHERE lane IS NOT NULL;
 CREATE INDEX asyncq_jobs_task ON asyncq_jobs ({task}, state{by_id}) WHERE lane IS NULL;
