@@ -163,9 +163,12 @@ class Gates:
         return bool(self._stirring)
 
     def wants(self) -> dict[str, tuple[str, int]]:
-        """Tell workers with other tasks what we wait for, and when we last had it."""
+        """Tell other workers what we wait for, with which task, and when we last had it."""
         return {
-            gate.name: (gate.line.next(_NOTHING_RUNNING).task, gate.served_at)
+            # No worker knows the task "", so all of them give way to a lane that keeps permits.
+            gate.name: ("", -1)
+            if _caller(gate)
+            else (gate.line.next(_NOTHING_RUNNING).task, gate.served_at)
             for gate in islice(self._shared, 64)
             if gate.line
         }
@@ -178,7 +181,7 @@ class Gates:
             permits = limit.size - self._held[gate.name]
         if gate.keep_from <= now < gate.keep_until and gate.keeper is not (lane or _caller(gate)):
             permits -= 1
-        if permits > 0 and self._rivals.get(gate.name, NEVER) < gate.served_at:
+        if permits > 0 and self._rivals.get(gate.name, NEVER) < gate.served_at and not gate.keeper:
             # Our line cannot hold a task that we do not know, so its worker gets a head start.
             gate.gave_way_at = gate.gave_way_at or now
             if now < gate.gave_way_at + _GIVE_WAY:
@@ -233,7 +236,7 @@ class Gates:
             line.move(lane, last=False)  # it has waited its turn here already
         elif gate.last:
             line.move(gate.last, last=True)  # a newcomer goes ahead of whoever was just served
-        if turn and (lane.seniority or (missed_before and turn is not gate)):
+        if turn and (lane.seniority or (missed_before if turn is not gate else lane.owed)):
             self._stir(keeping.keep(lane, gate, self._now))
         if turn and turn is not gate:
             if turn not in lane.owed:

@@ -20,6 +20,7 @@ from asyncq.store.interface import Transaction
 
 STREAK = 200  # plain successes in a row, after which a worker starts to use the log
 FOLD_AFTER = 2_000  # moves; it bounds how long a fold holds the write lock
+ALONE = 8  # times as many, for a worker that keeps nobody waiting: large folds are cheaper
 
 SUCCEEDED = {"state": "succeeded", "lane": None, "worker": None, "room": None}
 

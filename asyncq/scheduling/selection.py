@@ -10,6 +10,7 @@ from asyncq.checks import MAX_INTEGER, digest
 from asyncq.info import JobState
 from asyncq.scheduling.infos import STATE
 from asyncq.scheduling.workers import running_jobs
+from asyncq.store.bulk import same
 from asyncq.store.interface import Reader
 from asyncq.store.schema import TASK_KEY
 
@@ -148,7 +149,7 @@ def _walk(selection: Selection) -> tuple[str, str, list[Any]]:
 
     if selection.session is not None:
         source, order = "asyncq_sessions s CROSS JOIN asyncq_jobs j", "s.job"
-        require("s.digest = ? AND j.id = s.job", digest(selection.session))
+        require(f"s.digest = ? AND {same('j.id', 's.job')}", digest(selection.session))
     elif selection.group is not None:
         order = "j.id + 0"
         require("substr(grp, 1, 200) = ? AND grp IS NOT NULL", selection.group[:200])

@@ -14,7 +14,7 @@ from asyncq.scheduling.exchange import Report, Standing, hand_in, take
 from asyncq.scheduling.inbox import HAS_MAIL
 from asyncq.scheduling.rota import Lane
 from asyncq.scheduling.transitions import place
-from asyncq.store.interface import Transaction
+from asyncq.store.interface import Meta, Transaction
 from asyncq.times import NEVER
 
 _DUE_AT_ONCE = 1_000
@@ -45,7 +45,7 @@ class Seat:
         self._slots = slots
         self._schedules = schedules
         self._has_limits = any(task.limits for task in tasks.values())
-        self._next_tick = self._held_back = 0
+        self._next_tick = self._held_back = self._last_job = self._others_wrote_at = 0
         self._expected: Standing | None = None
 
     async def step(self, tx: Transaction, standing: Standing, report: Report) -> Orders:
@@ -79,7 +79,7 @@ class Seat:
             if self._next_tick <= tx.now:
                 self._next_tick = await ticks.fire(books, self._schedules)
             wake_at = self._next_tick
-        if tx.meta.last_move - tx.meta.folded >= moves.FOLD_AFTER:
+        if self._is_time_to_fold(tx.meta):
             await books.fold()
         # Jobs that are due but not yet in their lanes may have the better right.
         self._held_back = self._held_back + 1 if tx.meta.next_due <= tx.now else 0
@@ -105,6 +105,14 @@ class Seat:
         empty = report.until_empty and not running and await self._is_empty(tx, paused)
         self._expected = after
         return Orders(after, claims, cancel, min(wake_at, opens, tx.meta.next_due), empty)
+
+    def _is_time_to_fold(self, meta: Meta) -> bool:
+        most = moves.FOLD_AFTER * moves.ALONE
+        if meta.last_move != self.board.seen_move or meta.last_job != self._last_job:
+            self._others_wrote_at = meta.last_move if self._last_job else -most
+            self._last_job = meta.last_job
+        alone = meta.last_move - self._others_wrote_at >= most
+        return meta.last_move - meta.folded >= (most if alone else moves.FOLD_AFTER)
 
     async def _choose(
         self, books: Books, worker: int, free: int, running: dict[int, Lane]

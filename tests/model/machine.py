@@ -236,8 +236,7 @@ class QueueMachine(RuleBasedStateMachine):
         task = choose(self.mix, pick)
         rivals = ["paced", "seated"] if task == "both" else [task, "other"]
         passed_by = self.run.race(task, rivals, duration)
-        # Between workers, a job with several limits can starve: see test_starvation.py.
-        if TASKS[task].rates and (task != "both" or len(self.run.workers) == 1):
+        if TASKS[task].rates:
             assert passed_by <= FLOOD // 2, f"a {task} job waited for {passed_by} of another flow"
         self.run.change_all("cancel", "group", "flood")
         self.run.change_all("delete", "group", "flood")

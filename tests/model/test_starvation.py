@@ -7,10 +7,6 @@ import pytest
 from tests.model.catalog import MILLISECOND
 from tests.model.lockstep import Lockstep
 
-EACH_WORKER_HAS_ITS_OWN_LINES = pytest.mark.xfail(
-    reason="A worker cannot keep a permit from another worker.", raises=AssertionError, strict=True
-)
-
 
 @pytest.mark.parametrize(
     ("task", "rivals", "slots", "milliseconds"),
@@ -18,9 +14,7 @@ EACH_WORKER_HAS_ITS_OWN_LINES = pytest.mark.xfail(
         ("paced", ["paced", "plain"], [1], 700),
         ("both", ["paced", "seated"], [1], 700),
         ("both", ["paced", "seated"], [2], 1_300),
-        pytest.param(
-            "both", ["paced", "seated"], [1, 1], 1_300, marks=EACH_WORKER_HAS_ITS_OWN_LINES
-        ),
+        ("both", ["paced", "seated"], [1, 1], 1_300),
     ],
 )
 def test_a_lone_job_gets_a_permit_ahead_of_a_backlog(url, task, rivals, slots, milliseconds):
