@@ -51,10 +51,8 @@ class Seat:
     async def step(self, tx: Transaction, standing: Standing, report: Report) -> Orders:
         # Memory does not roll back. Only a step that was committed comes back as `standing`.
         trusted, self._expected = standing is self._expected and tx.now >= standing.now, None
-        worker, paused = (
-            standing.worker or await workers.join(tx, self.token, self._slots),
-            standing.paused,
-        )
+        worker = standing.worker or await workers.join(tx, self.token, self._slots)
+        paused = standing.paused
         cancel: list[int] = []
         if tx.meta.notices != standing.notices:
             if not await tx.value("SELECT 1 FROM asyncq_workers WHERE id = $1", worker):
@@ -62,23 +60,13 @@ class Seat:
             paused = await workers.paused_tasks(tx)
             sql = "SELECT id FROM asyncq_jobs WHERE id = ANY($1) AND cancelling = 1"
             cancel = await tx.column(sql, list(standing.running))
-        if not trusted:
-            limits = {name: task.limits for name, task in self.tasks.items()}
-            schedules = [ticks.stored_name(schedule) for schedule in self._schedules]
-            await workers.describe(tx, worker, limits, schedules)
         if not trusted or paused != self.board.paused:
-            self.board, self._next_tick = Board(self.tasks, paused), 0
+            await self._start_afresh(tx, worker, paused)
 
         books = Books(tx)
         books.sender = self.token
         running = await hand_in(books, worker, standing, report)
-        if tx.meta.next_due <= tx.now:
-            await _promote_due(books)
-        wake_at = NEVER
-        if self._schedules and not report.stopping:
-            if self._next_tick <= tx.now:
-                self._next_tick = await ticks.fire(books, self._schedules)
-            wake_at = self._next_tick
+        next_tick = await self._keep_time(books, report)
         if self._is_time_to_fold(tx.meta):
             await books.fold()
         # Jobs that are due but not yet in their lanes may have the better right.
@@ -104,9 +92,26 @@ class Seat:
             self.board.seen_move = tx.meta.last_move
         empty = report.until_empty and not running and await self._is_empty(tx, paused)
         self._expected = after
-        return Orders(after, claims, cancel, min(wake_at, opens, tx.meta.next_due), empty)
+        return Orders(after, claims, cancel, min(next_tick, opens, tx.meta.next_due), empty)
+
+    async def _start_afresh(self, tx: Transaction, worker: int, paused: frozenset[str]) -> None:
+        self.board, self._next_tick = Board(self.tasks, paused), 0
+        limits = {name: task.limits for name, task in self.tasks.items()}
+        schedules = [ticks.stored_name(schedule) for schedule in self._schedules]
+        await workers.describe(tx, worker, limits, schedules)
+
+    async def _keep_time(self, books: Books, report: Report) -> int:
+        """Release the jobs and fire the schedules that are due, and give the next tick."""
+        if books.tx.meta.next_due <= books.now:
+            await _promote_due(books)
+        if not self._schedules or report.stopping:
+            return NEVER
+        if self._next_tick <= books.now:
+            self._next_tick = await ticks.fire(books, self._schedules)
+        return self._next_tick
 
     def _is_time_to_fold(self, meta: Meta) -> bool:
+        """Sooner if others have lately enqueued or claimed, as they would wait for the lock."""
         most = moves.FOLD_AFTER * moves.ALONE
         if meta.last_move != self.board.seen_move or meta.last_job != self._last_job:
             self._others_wrote_at = meta.last_move if self._last_job else -most

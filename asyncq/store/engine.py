@@ -24,7 +24,7 @@ class Engine:
         self.reader = Batcher(database)
         self.users = 0  # workers and listeners, which need the thread between their requests
         self.closers = 0
-        self.services: dict[str, Any] = {}  # long-lived helpers on this thread, closed with it
+        self.services: dict[str, Any] = {}  # long-lived tasks on this thread, closed with it
         self.loop = asyncio.SelectorEventLoop()
         self._context = contextvars.Context()  # never that of the request which came first
         # As a daemon it never holds up exit, nor does aiosqlite's thread, which inherits that.

@@ -56,7 +56,7 @@ def test_a_job_that_ran_must_have_succeeded_in_the_store():
     assert violations(ran(1, 1, 2), "ready") == ["Job 1 ran, but the store has it as ready."]
 
 
-def test_what_the_contract_allows_is_not_blamed():
+def test_what_the_guarantees_allow_is_not_blamed():
     rerun = acked(1) + ran(1, 1, None) + hit(2, "SIGKILL") + ran(1, 3, 4, process=2)
     bursts = paced("mail", range(10, 60, 10)) + paced("mail", range(110, 160, 10), key=1)
     assert violations(rerun + bursts + paced("tick", [1_000, 6_000, 16_000])) == []

@@ -117,7 +117,7 @@ class Referee:
         if not limit.interval:
             holders = self._model.where(lambda j: j.worker and limit in j.spec.limits)
             return sum(gate(limit, holder) == own for holder in holders) < limit.size
-        # Every window that would end with this start, in the contract's own terms.
+        # Every window that would end with this start, in the manual's own terms.
         return self._held_until[own] <= now and all(
             (starts - limit.size) * limit.interval <= now - first + lateness
             for starts, first in enumerate(reversed(self._starts[own]), 2)

@@ -1,6 +1,6 @@
-"""What the contract says becomes of each job, with no store, lanes or counters.
+"""What the manual says becomes of each job, with no store, lanes or counters.
 
-Where the contract leaves a choice, the model is told what the queue chose, and judges it.
+Where the manual leaves a choice, the model is told what the queue chose, and judges it.
 """
 
 from dataclasses import dataclass, field
