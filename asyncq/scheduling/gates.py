@@ -232,15 +232,20 @@ class Gates:
         if gate.limit.shared:
             self._shared[gate] = None
         missed_before = gate in lane.owed
+        outrun = turn is gate and gate.bucket.written_at > gate.served_at  # by another worker
+        if outrun and missed_before and len(lane.gates) == 1:
+            lane.owed = ()  # a worker that always loses that race must still work down its line
+            return
         if turn is gate or (missed_before and not keeping.was_just_served(lane, gate)):
             line.move(lane, last=False)  # it has waited its turn here already
         elif gate.last:
             line.move(gate.last, last=True)  # a newcomer goes ahead of whoever was just served
-        if turn and (lane.seniority or (missed_before if turn is not gate else lane.owed)):
+        missed_twice = bool(lane.owed) if turn is gate else missed_before
+        if turn and len(lane.gates) > 1 and (lane.seniority or missed_twice):
             self._stir(keeping.keep(lane, gate, self._now))
+        if turn and (outrun or turn is not gate) and turn not in lane.owed:
+            lane.owed += (turn,)
         if turn and turn is not gate:
-            if turn not in lane.owed:
-                lane.owed += (turn,)
             self._call(turn, free)
 
     def _settle_turn(self, lane: Lane, free: int) -> None:

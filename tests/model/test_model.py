@@ -9,7 +9,7 @@ import os
 from contextlib import closing
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.model.machine import QueueMachine
@@ -22,6 +22,7 @@ SETTINGS = settings(
     stateful_step_count=60 if LONG else 40,
     derandomize=not LONG,
     database=None,
+    phases=list(Phase) if LONG else [Phase.generate],  # shrinking a failure takes minutes
     deadline=None,
     report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
@@ -40,7 +41,7 @@ def empty_stores(url):
     yield from (f"{url}.{n}" for n in itertools.count())
 
 
-@pytest.mark.timeout(0 if LONG else 600)  # shrinking a failure takes minutes
+@pytest.mark.timeout(0 if LONG else 300)
 def test_the_queue_does_what_the_model_does(url):
     stores = empty_stores(url)
     run_state_machine_as_test(lambda: QueueMachine(next(stores)), settings=SETTINGS)

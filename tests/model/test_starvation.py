@@ -23,3 +23,10 @@ def test_a_lone_job_gets_a_permit_ahead_of_a_backlog(url, task, rivals, slots, m
         for count in slots:
             run.join(count)
         assert run.race(task, rivals, milliseconds * MILLISECOND) <= 4
+
+
+def test_a_worker_that_always_loses_the_race_for_a_rate_still_serves_its_line(url):
+    run = Lockstep(url)
+    with closing(run.system):
+        run.join(2, ("paced", "both"))  # it steps first, but the next one holds the seat
+        assert run.race("both", ["paced", "seated"], 700 * MILLISECOND) <= 4
