@@ -2,9 +2,8 @@
 
 import time
 
-from asyncq.testing import sandbox
-
 from asyncq import Queue, Rate
+from asyncq.testing import sandbox
 from benchmarks import timing
 from benchmarks.features import app, basics, kit
 from benchmarks.features.app import queue
