@@ -8,6 +8,7 @@ twice or pass a limit.
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from asyncq.limits import Limit
@@ -23,6 +24,7 @@ from asyncq.times import NEVER
 SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
 _DEEP = 5  # claims' worth of jobs to read at once during a fast drain
+_LEAST_DEEP = 200  # jobs, however few slots there are
 _NEW_LANES = f"""
     SELECT {lanes.COLUMNS.replace(" ", ", ")} FROM asyncq_lanes
     WHERE version > $1 ORDER BY version LIMIT {_LANES_AT_ONCE}
@@ -174,7 +176,10 @@ class Board:
         if len(self._rota) > 1:
             wanted |= {lane.id: lane for lane in self._rota.upcoming(free) if not lane.jobs}
         # One more than their share shows whether a lane goes on, and with which job.
-        depth = -(-free // len(wanted)) * (_DEEP if self._read_deep else 1) + 1
+        if self._read_deep:
+            depth = max(_DEEP * free, _LEAST_DEEP) // len(self._rota) + _DEEP
+        else:
+            depth = -(-free // len(wanted)) + 1
         if len(wanted) == 1:
             needed.jobs = list(await tx.fetch_bulk(_ONE_LANE, needed.id, needed.head, depth))
         else:
@@ -188,7 +193,7 @@ class Board:
         for lane in wanted.values():
             self._loaded[lane] = None
             if jobs := lane.jobs:
-                jobs.sort(key=_id_of, reverse=True)
+                jobs.sort(key=itemgetter(ID), reverse=True)
                 lane.head, lane.complete = jobs[-1][ID], len(jobs) < depth
             else:
                 self._drop(lane, free)
@@ -243,7 +248,3 @@ class Board:
         await place(books, rows)
         if len(rows) < 1000:
             self._emptied += [self._unkeyed.pop(lane_id) for lane_id in ids]
-
-
-def _id_of(job: Sequence[Any]) -> Any:
-    return job[ID]

@@ -70,11 +70,13 @@ class Books:
             if new := [row for row in rows if row.stored is None and row.state]:
                 await self._insert(new)
         if self.edges:
-            edges, self.edges = bulk.by_column("parent child", self.edges), []
-            await bulk.insert(self.tx, "asyncq_edges", edges, "DO NOTHING")
+            edges, self.edges = self.edges, []
+            await bulk.insert_rows(self.tx, "asyncq_edges", "parent child", edges, "DO NOTHING")
         if self.sessions:
-            sessions, self.sessions = bulk.by_column("job digest session", self.sessions), []
-            await bulk.insert(self.tx, "asyncq_sessions", sessions, "DO NOTHING")
+            pairs, self.sessions = self.sessions, []
+            await bulk.insert_rows(
+                self.tx, "asyncq_sessions", "job digest session", pairs, "DO NOTHING"
+            )
 
     async def turn_page(self) -> None:
         """Flush and forget, to bound memory. Rows from before must not be changed any more."""
@@ -84,8 +86,7 @@ class Books:
     async def close(self) -> None:
         await self.flush()
         if counts := [(*key, n) for key, n in self.counts.items() if n]:
-            columns = bulk.by_column("task name n", counts)
-            await bulk.insert(self.tx, "asyncq_counts", columns, _ADD_UP)
+            await bulk.insert_rows(self.tx, "asyncq_counts", "task name n", counts, _ADD_UP)
         if self.move:
             await moves.append(self.tx, self.move)
         if self.entries:
@@ -139,16 +140,14 @@ class Books:
             args += own_args
             sizes.append(len(own_ids))
             self._count(row, len(own_ids))
-        columns: dict[str, Any] = {"id": ids, "args": await self._set_large_aside(ids, args)}
-        for name in sorted(set().union(*map(vars, rows)) - {"id", "args", "alike"}):
-            values = list(map(attrgetter(name), rows))
-            if values.count(values[0]) == len(values):
-                columns[name] = values[0]
-            elif len(values) == len(ids):
-                columns[name] = values
-            else:
-                columns[name] = [v for v, n in zip(values, sizes, strict=True) for _ in range(n)]
-        await bulk.insert(self.tx, "asyncq_jobs", columns)
+        args = await self._set_large_aside(ids, args)
+        columns = vars(rows[0]).copy() if len(rows) == 1 else _columns_of(rows, sizes)
+        columns.pop("alike", None)
+        if len(ids) == 1:
+            columns["args"] = args[0]
+            await bulk.insert_rows(self.tx, "asyncq_jobs", " ".join(columns), [[*columns.values()]])
+        else:
+            await bulk.insert(self.tx, "asyncq_jobs", columns | {"id": ids, "args": args})
         for row in rows:
             if row.alike:
                 del self._rows[row.id]
@@ -164,6 +163,20 @@ class Books:
             if len(text) > _LARGE_ARGS:
                 await self.tx.write("INSERT INTO asyncq_payloads VALUES ($1, $2)", job_id, text)
         return [None if len(text) > _LARGE_ARGS else text for text in args]
+
+
+def _columns_of(rows: list[Row], sizes: list[int]) -> dict[str, Any]:
+    """What was set on any of the new rows, each of which stands for that many jobs."""
+    columns: dict[str, Any] = {"id": None, "args": None}
+    for name in sorted(set().union(*map(vars, rows)) - {"id", "args", "alike"}):
+        values = list(map(attrgetter(name), rows))
+        if values.count(values[0]) == len(values):
+            columns[name] = values[0]
+        elif max(sizes) == 1:
+            columns[name] = values
+        else:
+            columns[name] = [v for v, n in zip(values, sizes, strict=True) for _ in range(n)]
+    return columns
 
 
 def _has_changed(row: Row) -> bool:

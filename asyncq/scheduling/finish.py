@@ -74,8 +74,8 @@ async def finish(books: Books, worker: int, outcomes: list[Outcome]) -> None:
             if outcome.hold:
                 await rates.hold(books.tx, *outcome.hold, outcome.wait)
     if failures:
-        columns = bulk.by_column("job attempt at error traceback", failures)
-        await bulk.insert(books.tx, "asyncq_failures", columns)
+        names = "job attempt at error traceback"
+        await bulk.insert_rows(books.tx, "asyncq_failures", names, failures)
     if again := fates.pop(None, None):
         await place(books, again)
     for state, ended in fates.items():

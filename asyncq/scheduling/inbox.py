@@ -68,7 +68,7 @@ async def admit_inbox(tx: Transaction) -> None:
                 receipts.append((job_id, token, row.id))
         await admission.store()
         await books.close()
-        await bulk.insert(tx, "asyncq_receipts", bulk.by_column("id token job", receipts))
+        await bulk.insert_rows(tx, "asyncq_receipts", "id token job", receipts)
         await tx.write("DELETE FROM asyncq_inbox WHERE id = ANY($1)", [row[0] for row in letters])
 
 

@@ -49,4 +49,4 @@ async def enter(books: Books, rows: list[Row], newest: bool) -> None:
         for job in jobs:
             job.lane = lane
     if changed:
-        await bulk.insert(tx, "asyncq_lanes", bulk.by_column(COLUMNS, changed), _RENEW)
+        await bulk.insert_rows(tx, "asyncq_lanes", COLUMNS, changed, _RENEW)

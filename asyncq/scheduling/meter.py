@@ -53,7 +53,5 @@ class Meter:
             if count or task in self.waits:
                 activity[task, "backlog"] = count
         rows = [(tx.now - tx.now % PERIOD, *key, n) for key, n in activity.items()]
-        await bulk.insert(
-            tx, "asyncq_activity", bulk.by_column("at task name n", rows), _ADD_OR_REPLACE
-        )
+        await bulk.insert_rows(tx, "asyncq_activity", "at task name n", rows, _ADD_OR_REPLACE)
         await books.close()

@@ -27,7 +27,7 @@ async def read_buckets(reader: Reader, gates: Mapping[str, Limit], now: int) -> 
 
 async def write_buckets(tx: Transaction, buckets: Mapping[str, Bucket]) -> None:
     rows = [(gate, *bucket) for gate, bucket in buckets.items()]
-    await bulk.insert(tx, "asyncq_rates", bulk.by_column(_COLUMNS, rows), _REPLACE)
+    await bulk.insert_rows(tx, "asyncq_rates", _COLUMNS, rows, _REPLACE)
 
 
 async def hold(tx: Transaction, limit: Limit, gate: str, duration: int) -> None:

@@ -45,7 +45,8 @@ class Seat:
         self._slots = slots
         self._schedules = schedules
         self._has_limits = any(task.limits for task in tasks.values())
-        self._next_tick = self._held_back = self._last_job = self._others_wrote_at = 0
+        self._next_tick = self._held_back = self._others_wrote_at = 0
+        self._last_job: int | None = None
         self._expected: Standing | None = None
 
     async def step(self, tx: Transaction, standing: Standing, report: Report) -> Orders:
@@ -113,9 +114,10 @@ class Seat:
     def _is_time_to_fold(self, meta: Meta) -> bool:
         """Sooner if others have lately enqueued or claimed, as they would wait for the lock."""
         most = moves.FOLD_AFTER * moves.ALONE
-        if meta.last_move != self.board.seen_move or meta.last_job != self._last_job:
-            self._others_wrote_at = meta.last_move if self._last_job else -most
-            self._last_job = meta.last_job
+        if self._last_job is None:
+            self._others_wrote_at, self._last_job = -most, meta.last_job
+        elif meta.last_move != self.board.seen_move or meta.last_job != self._last_job:
+            self._others_wrote_at, self._last_job = meta.last_move, meta.last_job
         alone = meta.last_move - self._others_wrote_at >= most
         return meta.last_move - meta.folded >= (most if alone else moves.FOLD_AFTER)
 

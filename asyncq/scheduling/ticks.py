@@ -43,5 +43,5 @@ async def fire(books: Books, schedules: Sequence[Schedule]) -> int:
         soonest = min(soonest, next_at)
         if (last, job, next_at) != stored.get(name):
             changed.append((name, last, job, next_at, schedule.task, schedule.timing))
-    await bulk.insert(books.tx, "asyncq_schedules", bulk.by_column(_COLUMNS, changed), _REPLACE)
+    await bulk.insert_rows(books.tx, "asyncq_schedules", _COLUMNS, changed, _REPLACE)
     return soonest

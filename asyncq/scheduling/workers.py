@@ -42,7 +42,7 @@ async def describe(
     # So that a process without the code can say which limit holds a job back.
     described = [(task, json.dumps(its_limits)) for task, its_limits in limits.items()]
     replace = f"({TASK_KEY}) DO UPDATE SET limits = excluded.limits"
-    await bulk.insert(tx, "asyncq_tasks", bulk.by_column("task limits", described), replace)
+    await bulk.insert_rows(tx, "asyncq_tasks", "task limits", described, replace)
 
 
 async def paused_tasks(reader: Reader) -> frozenset[str]:

@@ -4,7 +4,7 @@ Rows come as columns. A list varies by row; any other value holds for them all. 
 items are equal is sent once, which is most of what makes a batch of plain jobs cheap.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +20,16 @@ Columns = Mapping[str, Any]
 async def insert(tx: Transaction, table: str, columns: Columns, on_conflict: str = "") -> None:
     for names, types, values in _chunks(columns):
         await tx.write(_insert_sql(table, names, types, on_conflict), *values)
+
+
+async def insert_rows(
+    tx: Transaction, table: str, names: str, rows: Sequence[Sequence[Any]], on_conflict: str = ""
+) -> None:
+    """As `insert`, for rows of the columns that `names` lists."""
+    if len(rows) == 1:
+        await tx.write(_insert_one_sql(table, names, on_conflict), *rows[0])
+    else:
+        await insert(tx, table, by_column(names, rows), on_conflict)
 
 
 async def update(tx: Transaction, table: str, columns: Columns, condition: str = "TRUE") -> int:
@@ -92,6 +102,12 @@ def _insert_sql(table: str, names: tuple[str, ...], types: tuple[str, ...], conf
     rows = f"SELECT {listed} FROM {varying} WHERE TRUE" if varying else f"VALUES ({listed})"
     clause = f" ON CONFLICT {conflict}" if conflict else ""
     return f"INSERT INTO {table} ({', '.join(names)}) {rows}{clause}"
+
+
+@lru_cache(1024)
+def _insert_one_sql(table: str, names: str, conflict: str) -> str:
+    listed = tuple(names.split())
+    return _insert_sql(table, listed, ("",) * len(listed), conflict)
 
 
 @lru_cache(1024)

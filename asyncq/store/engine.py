@@ -25,7 +25,7 @@ class Engine:
         self.users = 0  # workers and listeners, which need the thread between their requests
         self.closers = 0
         self.services: dict[str, Any] = {}  # long-lived tasks on this thread, closed with it
-        self.loop = asyncio.SelectorEventLoop()
+        self.loop = _new_loop()
         self._context = contextvars.Context()  # never that of the request which came first
         # As a daemon it never holds up exit, nor does aiosqlite's thread, which inherits that.
         self._thread = threading.Thread(target=self._run, name="asyncq store", daemon=True)
@@ -74,3 +74,11 @@ class Engine:
         if threading.current_thread() is not self._thread:
             self.spawn(stand_still()).add_done_callback(lambda _: still.set())
             still.wait()
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    """uvloop halves the cost of each hop, so follow an application that has chosen it."""
+    running = asyncio._get_running_loop()
+    if running and type(running).__module__ == "uvloop":
+        return type(running)()
+    return asyncio.SelectorEventLoop()

@@ -31,7 +31,7 @@ from asyncq.store.postgres.sessions import (
     PostgresTransaction,
     set_all,
 )
-from asyncq.store.postgres.standing import Listener, Standing
+from asyncq.store.postgres.standing import NOBODY_FOLLOWS_EVENTS, Listener, Standing
 from asyncq.times import HOUR
 
 _NO_ANSWER = 20.0  # seconds after which a silent connection counts as broken
@@ -125,7 +125,8 @@ class PostgresDatabase(Database):
         if tx.changed:
             self._serial += 1
             await tx.write(_NOTE_COMMIT, self._identity, self._serial, tx.now)
-            await tx.send()
+            if await tx.send(NOBODY_FOLLOWS_EVENTS):
+                tx.news.discard(("events", 0))
         notify = "".join(f"NOTIFY asyncq_{channel}, '{sender}'; " for channel, sender in tx.news)
         try:
             await self._writer.execute(notify + "COMMIT")

@@ -93,12 +93,15 @@ class PostgresTransaction(_Session, Transaction):
     async def reserve_ids(self, count: int) -> Sequence[int]:
         # A sequence, because an application's own transaction must draw ids without the lock.
         ids: list[int] = await self.value(RESERVE_IDS.format(count="$1"), count)
+        self.meta.last_job = ids[-1]  # by this, a worker knows that others need the lock too
         return ids
 
-    async def send(self, select: str = "1") -> None:
+    async def send(self, select: str = "1") -> Any:
+        """Send the writes, and give the value of an expression that rides along."""
         writes, self._unsent = self._unsent.values(), {}
         sql = _combine(tuple((sql, len(params)) for sql, params in writes), select)
-        await self._connection.fetch(sql, *(value for _, params in writes for value in params))
+        values = [value for _, params in writes for value in params]
+        return (await self._connection.fetch(sql, *values))[0][0]
 
 
 @lru_cache(2048)

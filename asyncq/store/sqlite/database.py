@@ -52,6 +52,7 @@ class SqliteDatabase(Database):
         self._folder = SideFolder(self._path)
         self._opening = asyncio.Lock()
         self._open: tuple[sqlite3.Connection, Turnstile] | None = None
+        self._wal = -1
         self._reader: SqliteReader | None = None
         self._tx: Transaction | None = None
         self._pipes: list[Pipe] = []
@@ -82,7 +83,9 @@ class SqliteDatabase(Database):
     async def begin(self) -> Transaction:
         connection, turnstile = self._open or await self._connection()
         await _lock(connection, turnstile)
-        size = os.stat(self._path + "-wal").st_size
+        # Not stat(): asking for a file's times makes Linux renew them at the next write, and
+        # that makes the commit half as dear again.
+        size = os.lseek(self._wal, 0, os.SEEK_END)
         # Whoever writes most finds it too long twice in a row, and spares the others the work.
         seen_before, self._saw_long_wal = self._saw_long_wal, size > self._checkpoint_above
         if size <= _WAL_LIMIT:
@@ -130,8 +133,10 @@ class SqliteDatabase(Database):
         reader, self._reader = self._reader, None
         if reader:
             await reader.connection.close()
-        for opened in self._open or ():
-            opened.close()
+        if self._open:
+            os.close(self._wal)
+            for opened in self._open:
+                opened.close()
         self._open = None
 
     async def listen(self, channel: Channel, token: int, wake: Callable[[], None]) -> Pipe:
@@ -154,7 +159,10 @@ class SqliteDatabase(Database):
             if self._open is None:
                 connection = self._connect()
                 try:
-                    self._open = connection, await self._prepare(connection)
+                    turnstile = await self._prepare(connection)
+                    # Safe to open and close, unlike the file itself: SQLite locks no part of it.
+                    self._wal = os.open(self._path + "-wal", os.O_RDONLY)
+                    self._open = connection, turnstile
                 except BaseException:
                     connection.close()
                     raise
@@ -195,6 +203,7 @@ class SqliteDatabase(Database):
             await _lock(connection, turnstile)
             await schema.migrate(execute, "sqlite", _format(connection))
             await execute("COMMIT")
+        await execute(_READ_META)  # if the file has only now changed to WAL, this creates the log
         return turnstile
 
     def _checkpoint(self, wal_size: int) -> None:
