@@ -18,13 +18,12 @@ from asyncq.scheduling.gates import Gates
 from asyncq.scheduling.infos import ARGS
 from asyncq.scheduling.rota import Lane, Rota
 from asyncq.scheduling.transitions import place
-from asyncq.store.interface import Transaction
+from asyncq.store.interface import Meta, Transaction
 from asyncq.times import NEVER
 
 SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
-_DEEP = 5  # claims' worth of jobs to read at once during a fast drain
-_LEAST_DEEP = 200  # jobs, however few slots there are
+_DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
 _NEW_LANES = f"""
     SELECT {lanes.COLUMNS.replace(" ", ", ")} FROM asyncq_lanes
     WHERE version > $1 ORDER BY version LIMIT {_LANES_AT_ONCE}
@@ -106,20 +105,25 @@ class Board:
             return claims, tx.now
         return claims, opens if free else NEVER
 
+    def note_step(self, meta: Meta, seen_all_moves: bool) -> None:
+        """The step is written. What has been read stays good until the log is next folded."""
+        self._loaded_at = meta.folded if meta.last_move > meta.folded else -1
+        if seen_all_moves:
+            self.seen_move = meta.last_move
+
     async def _follow_log(self, tx: Transaction) -> None:
         """Skip the jobs that others have claimed in the log, and forget stale reads."""
         meta = tx.meta
         by_others = meta.last_move > max(self.seen_move, meta.folded)
         # No job row changes while the log holds anything, so until a fold, reads stay good.
-        logging = meta.last_move > meta.folded
-        still_good = logging and meta.folded == self._loaded_at and not by_others
+        alone_in_log = meta.last_move > meta.folded and not by_others
+        self._read_deep = alone_in_log and not self.gates.by_name and len(self._rota) < _DEEP / 4
+        still_good = self._read_deep and meta.folded == self._loaded_at
         for lane in list(self._loaded):
             lane.complete = False
-            if not (still_good and lane.jobs and not lane.gates):
+            if not (still_good and lane.jobs):
                 lane.jobs = None
                 del self._loaded[lane]
-        self._loaded_at = meta.folded if logging else -1
-        self._read_deep = logging and not by_others and not self.gates.by_name
         if by_others and self.version == meta.last_lane:
             heads = await moves.read_heads(tx, max(self.seen_move, meta.folded))
             for lane in filter(None, map(self._lanes.get, heads)):
@@ -176,10 +180,9 @@ class Board:
         if len(self._rota) > 1:
             wanted |= {lane.id: lane for lane in self._rota.upcoming(free) if not lane.jobs}
         # One more than their share shows whether a lane goes on, and with which job.
+        depth = -(-free // len(wanted)) + 1
         if self._read_deep:
-            depth = max(_DEEP * free, _LEAST_DEEP) // len(self._rota) + _DEEP
-        else:
-            depth = -(-free // len(wanted)) + 1
+            depth = max(depth, _DEEP // len(self._rota))
         if len(wanted) == 1:
             needed.jobs = list(await tx.fetch_bulk(_ONE_LANE, needed.id, needed.head, depth))
         else:

@@ -93,9 +93,9 @@ def _decide(row: Row, outcome: Outcome, now: int) -> str | None:
     kind = outcome.kind
     if row.cancelling:
         return "cancelled"
-    if kind in ("succeeded", "failed", "retry", "expired"):
+    if outcome.error is not None or (kind == "succeeded" and row.failures):
         row.error = outcome.error
-    if kind == "succeeded":
+    if outcome.result is not None:
         row.result = outcome.result
     if kind in ("succeeded", "failed", "expired"):
         return kind

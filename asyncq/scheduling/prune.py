@@ -11,12 +11,13 @@ from asyncq.times import HOUR, MINUTE
 
 PRUNED = frozenset(("succeeded", "cancelled"))
 _AT_ONCE = 1_000
+_SORTED_AT_ONCE = 100_000
+_ENDED_BY = "SELECT id, finished_at FROM asyncq_jobs WHERE id = ANY($1) AND finished_at <= $2"
 
 
 class Progress(NamedTuple):
     position: int  # in the journal
     removed: int
-    more: bool = False
 
 
 async def prune(store: Store, keep: int, position: int = 0) -> Progress:
@@ -24,30 +25,39 @@ async def prune(store: Store, keep: int, position: int = 0) -> Progress:
 
     Jobs that must stay keep their entries, so a later pass from 0 comes back to them.
     """
-    removed, more = 0, await store.read(_has_old_pages, keep, position)
-    while more:
-        position, count, more = await store.write(_prune_pages, keep, position)
-        removed += count
-    return Progress(position, removed)
+    cutoff, removed = await store.time() - keep, 0
+    while True:
+        ids: list[int] = []
+        end = position
+        while len(ids) < _SORTED_AT_ONCE and (pages := await store.read(_old_pages, end, cutoff)):
+            ids += _jobs_of(pages)
+            end = pages[-1].id
+        if end == position:
+            return Progress(position, removed)
+        # Taking turns ends jobs all over the table. By id, each step writes only a few pages,
+        # and children go before the parents that they need.
+        ids.sort(reverse=True)
+        for start in range(0, len(ids), _AT_ONCE):
+            removed += await store.write(_remove, ids[start : start + _AT_ONCE], cutoff)
+        while position < end:
+            position = await store.write(_strike_out, position, end, cutoff)
 
 
-async def _has_old_pages(reader: Reader, keep: int, position: int) -> bool:
-    sql = "SELECT at FROM asyncq_journal WHERE id > $1 ORDER BY id LIMIT 1"
-    oldest: int | None = await reader.value(sql, position)
-    return oldest is not None and oldest <= await reader.time() - keep
+def _jobs_of(pages: list[journal.Page]) -> list[int]:
+    return [job for page in pages for entry in page.entries for job in entry[1] if job]
 
 
-async def _prune_pages(tx: Transaction, keep: int, position: int) -> Progress:
-    cutoff = tx.now - keep
+async def _remove(tx: Transaction, ids: list[int], cutoff: int) -> int:
     await moves.fold(tx)
-    pages, more = await _old_pages(tx, position, cutoff)
-    ids = [job for page in pages for entry in page.entries for job in entry[1] if job]
-    sql = "SELECT id, finished_at FROM asyncq_jobs WHERE id = ANY($1) AND finished_at <= $2"
-    endings = dict(await tx.fetch_bulk(sql, ids, cutoff))
-    removed = await control.delete(tx, list(endings), PRUNED)
-    for job in removed:
-        del endings[job]
+    old = [job for job, _ in await tx.fetch_bulk(_ENDED_BY, ids, cutoff)]
+    return len(await control.delete(tx, old, PRUNED))
 
+
+async def _strike_out(tx: Transaction, after: int, end: int, cutoff: int) -> int:
+    """Take the jobs that are gone out of some more pages, and tell how far that got."""
+    await moves.fold(tx)
+    pages = [page for page in await _old_pages(tx, after, cutoff) if page.id <= end]
+    endings = dict(await tx.fetch_bulk(_ENDED_BY, _jobs_of(pages), cutoff))
     empty = []
     for page in pages:
         listed = [(state, jobs) for state, jobs, *_ in page.entries]
@@ -62,21 +72,21 @@ async def _prune_pages(tx: Transaction, keep: int, position: int) -> Progress:
             sql = "UPDATE asyncq_journal SET entries = $2 WHERE id = $1"
             await tx.write(sql, page.id, to_json(entries).decode())
     await tx.write("DELETE FROM asyncq_journal WHERE id = ANY($1)", empty)
-    return Progress(pages[-1].id if pages else position, len(removed), more)
+    return pages[-1].id if pages else end
 
 
-async def _old_pages(tx: Transaction, after: int, cutoff: int) -> tuple[list[journal.Page], bool]:
-    """Pages with about `_AT_ONCE` jobs in all, and whether more may follow."""
+async def _old_pages(reader: Reader, after: int, cutoff: int) -> list[journal.Page]:
+    """The next pages, with about `_AT_ONCE` jobs in all."""
     pages: list[journal.Page] = []
     size = 0
     # A page holds one job or a thousand, so read few at first.
-    while read := await journal.read(tx, pages[-1].id if pages else after, len(pages) + 1):
+    while read := await journal.read(reader, pages[-1].id if pages else after, len(pages) + 1):
         for page in read:
             if page.at > cutoff or size >= _AT_ONCE:
-                return pages, page.at <= cutoff
+                return pages
             pages.append(page)
             size += sum(len(entry[1]) for entry in page.entries)
-    return pages, False
+    return pages
 
 
 async def sweep(store: Store, keep: int) -> None:

@@ -68,12 +68,13 @@ class Seat:
         books.sender = self.token
         running = await hand_in(books, worker, standing, report)
         next_tick = await self._keep_time(books, report)
-        if self._is_time_to_fold(tx.meta):
-            await books.fold()
+        time_to_fold = self._is_time_to_fold(tx.meta)
         # Jobs that are due but not yet in their lanes may have the better right.
         self._held_back = self._held_back + 1 if tx.meta.next_due <= tx.now else 0
         free = 0 if self.token in tx.absent or self._held_back % _MOST_HELD_BACK else report.free
         claims, opens = await self._choose(books, worker, free, running)
+        if time_to_fold:
+            await books.fold()
         streak = 0 if report.outcomes or report.progress else standing.streak + len(report.results)
         log_from = report.free if streak >= moves.STREAK else 0
         logged = await take(books, worker, claims, running, log_from)
@@ -89,8 +90,7 @@ class Seat:
         await self._publish(tx, standing, after, report, changed=bool(claims))
         up_to_date = max(self.board.seen_move, tx.meta.folded) == tx.meta.last_move
         await books.close()
-        if up_to_date:
-            self.board.seen_move = tx.meta.last_move
+        self.board.note_step(tx.meta, up_to_date)
         empty = report.until_empty and not running and await self._is_empty(tx, paused)
         self._expected = after
         return Orders(after, claims, cancel, min(next_tick, opens, tx.meta.next_due), empty)
