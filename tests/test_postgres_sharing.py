@@ -12,7 +12,7 @@ from tests.support.network import with_parts
 from tests.support.servers import has_workers, pgbouncer, sql
 from tests.support.stores import postgres_connection, postgres_only
 from tests.support.tasks import echo
-from tests.support.waiting import DEADLINE, drain, result, results, state
+from tests.support.waiting import DEADLINE, drain, result, results, state, until
 
 pytestmark = postgres_only
 
@@ -122,3 +122,22 @@ async def test_many_processes_create_one_store(queue, processes, journal):
     for process in started:
         await process.succeeds()
     assert await queue.count() == 5
+
+
+async def test_endings_are_notified_only_while_somebody_follows_events(queue, url, monkeypatch):
+    monkeypatch.setattr("asyncq.feed._CHECK_EVERY", 3600)  # only a NOTIFY can bring the news
+    queue.include(echo)
+    heard = asyncio.Queue()
+    async with postgres_connection(url) as spy:
+        await spy.add_listener("asyncq_events", lambda *notice: heard.put_nowait(notice[-1]))
+        await queue.enqueue(echo())
+        await drain(queue)
+        await spy.execute("NOTIFY asyncq_events, 'marker'")
+        assert await heard.get() == "marker"
+
+    job = await queue.enqueue(echo(1))
+    waiting = asyncio.create_task(result(job))
+    sessions = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
+    await until(lambda: sql(url, f"{sessions} AND query LIKE 'LISTEN%events%'"))
+    await drain(queue)
+    assert await waiting == 1

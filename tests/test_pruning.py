@@ -1,5 +1,6 @@
 """How long finished jobs are kept."""
 
+from contextlib import aclosing
 from datetime import timedelta
 
 import pytest
@@ -85,3 +86,20 @@ async def test_a_cancelled_parent_stays_while_it_can_bring_its_children_back(que
     await parent.retry()
     await box.run()
     assert await states(parent, child) == ["succeeded"] * 2
+
+
+async def test_jobs_that_ended_out_of_order_go_in_several_rounds(queue, box, runs, monkeypatch):
+    monkeypatch.setattr("asyncq.scheduling.prune._AT_ONCE", 4)
+    monkeypatch.setattr("asyncq.scheduling.prune._SORTED_AT_ONCE", 15)
+    work, start = runs.task(), await queue.cursor()
+    for _ in range(6):
+        await queue.chain(work() for _ in range(10))
+    failed = await queue.enqueue(runs.broken()())
+    await box.run()
+    assert await queue.prune(keep=0) == 60
+    assert [info.id for info in await queue.jobs()] == [failed.id]
+
+    last = await queue.enqueue(work())
+    await box.run()
+    async with aclosing(queue.events(since=start)) as events:
+        assert [(await anext(events)).job_id for _ in range(2)] == [failed.id, last.id]

@@ -70,15 +70,19 @@ async def test_a_queue_outlives_loops_that_close_in_mid_call(queue, processes):
     assert await queue.count(state="succeeded") == 3
 
 
-async def test_parent_and_children_use_the_queue_after_a_fork(queue, processes):
-    script = """
-        queue.sync.enqueue(echo("before"))
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+async def test_parent_and_children_use_the_queue_after_a_fork(queue, processes, loop):
+    script = f"""
+        import uvloop
+
+        {loop}.run(queue.enqueue(echo("before")))
+        assert type(queue.store._engine.loop).__module__.startswith("{loop}")
         children = []
         for n in range(3):
             children.append(os.fork())
             if children[-1] == 0:
                 queue.sync.enqueue(echo("child"))
-                asyncio.run(queue.enqueue(echo("child")))
+                {loop}.run(queue.enqueue(echo("child")))
                 if n == 0:
                     asyncio.run(queue.close())
                 sys.exit(0)
@@ -86,13 +90,19 @@ async def test_parent_and_children_use_the_queue_after_a_fork(queue, processes):
         assert [os.waitpid(child, 0)[1] for child in children] == [0, 0, 0]
         queue.sync.enqueue(echo("after"))
     """
-    await processes.script(script).succeeds()
+    output = await processes.script(script).succeeds()
+    assert [line for line in output.splitlines() if "fork()" not in line] == []
     values = sorted(info.args["value"] for info in await queue.jobs())
     assert values == ["after", "before", *["child"] * 6, "during"]
 
 
 @pytest.mark.parametrize(
-    "script", ["queue.sync.enqueue(echo())", "asyncio.run(queue.enqueue(echo()))"]
+    "script",
+    [
+        "queue.sync.enqueue(echo())",
+        "asyncio.run(queue.enqueue(echo()))",
+        "import uvloop; uvloop.run(queue.enqueue(echo()))",
+    ],
 )
 async def test_a_program_that_never_closes_its_queue_exits_quietly(queue, processes, script):
     assert await processes.script(script).succeeds() == ""
