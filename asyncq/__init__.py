@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from asyncq import metrics as metrics
     from asyncq import notify as notify
     from asyncq import testing as testing
     from asyncq import web as web
@@ -43,7 +44,7 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         # Names load on first use, so that `asyncq --help` need not wait for pydantic.
-        if name in ("testing", "web", "notify"):
+        if name in ("testing", "web", "notify", "metrics"):
             return import_module(f"asyncq.{name}")
         for module in _MODULES if name in __all__ else ():
             if found := getattr(import_module(f"asyncq.{module}"), name, None):

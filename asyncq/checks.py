@@ -2,6 +2,7 @@
 
 import hashlib
 from typing import Any
+from uuid import UUID
 
 from asyncq.errors import UsageError, bad_option
 
@@ -15,7 +16,8 @@ MAX_INTEGER = 2**63 - 1
 def check_name(what: str, value: Any) -> str:
     """Check a name, group or session id. Messages omit the value: it may be a credential."""
     if not isinstance(value, str):
-        raise UsageError(f"{what} must be a string, not {type(value).__name__}. Pass str(value).")
+        fix = " Pass str(value)." if isinstance(value, int | UUID) else ""
+        raise UsageError(f"{what} must be a string, not {type(value).__name__}.{fix}")
     if not value:
         raise UsageError(f"{what} must not be empty.")
     if len(value) > MAX_NAME:
@@ -36,6 +38,15 @@ def storable(text: str, limit: int = MAX_ERROR_BYTES) -> str:
     """Text that both stores accept: NUL and lone surrogates escaped, cut at `limit` bytes."""
     data = text[:limit].replace("\0", "\\x00").encode(errors="backslashreplace")
     return data[:limit].decode(errors="ignore")
+
+
+def printable(text: object, *, lines: bool = False) -> str:
+    """Text with what a terminal could act on spelt out as escapes. `lines` keeps its newlines."""
+    plain = str(text)
+    if (plain.replace("\n", "") if lines else plain).isprintable():
+        return plain
+    kept = "\n\t" if lines else ""
+    return "".join(c if c.isprintable() or c in kept else repr(c)[1:-1] for c in plain)
 
 
 def digest(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextvars import Context, ContextVar
 from datetime import datetime
 from typing import Any, TypedDict, Unpack
@@ -129,9 +129,8 @@ def _options(given: JobOptions, verb: str, store: str | None) -> Options:
     batch = verb in ("enqueue_many", "chain")
     if not (given or job or session or batch):
         return _NO_OPTIONS
-    if unknown := given.keys() - JobOptions.__annotations__.keys():
-        known = ", ".join(JobOptions.__annotations__)
-        raise UsageError(f"{verb}() has no option {unknown.pop()!r}. It takes {known}.")
+    if not given.keys() <= JobOptions.__annotations__.keys():
+        _check_strays(given, verb)
     after, delay, at = given.get("after"), given.get("delay"), given.get("at")
     group, priority, own_session = given.get("group"), given.get("priority"), given.get("session")
     if delay is not None and at is not None:
@@ -149,6 +148,14 @@ def _options(given: JobOptions, verb: str, store: str | None) -> Options:
         batch,
         verb == "chain",
     )
+
+
+def _check_strays(given: Mapping[str, Any], verb: str) -> None:
+    if given.get("connection") is not None:
+        raise UsageError(f"Here {verb}() cannot take a connection. Use `await queue.enqueue()`.")
+    known = [*JobOptions.__annotations__, "connection"]
+    for name in given.keys() - known:
+        raise UsageError(f"{verb}() has no option {name!r}. The options are {', '.join(known)}.")
 
 
 def _refs(after: Any, store: str | None) -> tuple[Ref, ...]:

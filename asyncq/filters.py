@@ -53,7 +53,8 @@ def task_name(task: Task[Any, Any] | str) -> str:
 
 def _states(given: Any) -> frozenset[str]:
     several = isinstance(given, Iterable) and not isinstance(given, str)
-    try:
-        return frozenset(JobState(state).value for state in (given if several else [given]))
-    except ValueError:
-        raise bad_option("state", f"one or more of {', '.join(JobState)}", given) from None
+    states = list(given) if several else [given]
+    for state in states:
+        if not isinstance(state, str) or state not in ALL_STATES:
+            raise bad_option("state", f"one or more of {', '.join(JobState)}", state)
+    return frozenset(map(str, states))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
 from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, from_json
 
 from asyncq import feed
-from asyncq.checks import check_integer
+from asyncq.checks import MAX_INTEGER, check_integer
 from asyncq.drafts import Ref
 from asyncq.errors import InvalidResult, JobFailed, JobNotFound
 from asyncq.info import Failure, JobInfo
@@ -72,7 +72,10 @@ class Job(Generic[R_co]):
                 seen = await self._look(patient=True)
                 if not seen.ended:
                     limit.reschedule(None if seconds is None else now + seconds)
-                    with feed.subscribe(self._queue.store, feed.Interest(seen.id)) as subscription:
+                    with (
+                        feed.subscribe(self._queue.store, feed.Interest(seen.id)) as subscription,
+                        self._queue.awaiting(seen.id),
+                    ):
                         while not seen.ended:
                             await subscription.wait()
                             subscription.events.clear()
@@ -210,8 +213,12 @@ async def _look(reader: Reader, targets: list[Target]) -> Sequence[tuple[_Sighti
     has_mail, unfolded = await unsettled(reader)  # asked first, or news could slip by
     # Settling takes the write lock, which the asker's own open transaction may hold. So it is
     # asked for only if the inbox may have this very job.
-    letters = await reader.fetch("SELECT token, id FROM asyncq_inbox") if has_mail else []
-    first_ids = dict(letters) | {None: min((first for _, first in letters), default=math.inf)}
+    first_ids: dict[str | None, int] = {}
+    if has_mail:
+        first_ids[None] = await reader.value("SELECT min(id) FROM asyncq_inbox") or MAX_INTEGER
+        if tokens := [token for (_, token), _ in targets if token]:
+            sql = "SELECT token, id FROM asyncq_inbox WHERE token = ANY($1)"
+            first_ids.update(map(tuple, await reader.fetch(sql, tokens)))
     ids = await lookup.find(reader, targets)
     sql = "SELECT id, task, state, finished_at, result FROM asyncq_jobs WHERE id = ANY($1)"
     seen = {

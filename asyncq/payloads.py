@@ -2,13 +2,16 @@
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from base64 import b64decode, b64encode
+from collections import deque
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from functools import cached_property, partial
 from types import NoneType, UnionType
 from typing import Any, NotRequired, Protocol, Union, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
-from pydantic_core import from_json
+from pydantic_core import PydanticSerializationError, from_json, to_json
 from typing_extensions import TypedDict
 
 from asyncq.checks import MAX_DEPTH, MAX_PAYLOAD_BYTES
@@ -18,6 +21,7 @@ from asyncq.keys import canonical
 _CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="strings")
 _Kind = inspect.Parameter
 _TAG = "$asyncq.job"
+_BYTES = "$asyncq.bytes"
 _SCALARS = frozenset((int, str, bool, NoneType))
 _LONGEST_INTEGER = 4_000  # digits; the JSON parser refuses much longer ones
 
@@ -47,6 +51,7 @@ class Codec:
         self._from_python = adapter.validator.validate_python
         self._from_json = adapter.validator.validate_json
         self._to_json = adapter.serializer.to_json
+        self._to_python = adapter.serializer.to_python
 
     def encode(self, given: Any, handles: dict[int, Any], own_levels: int = 0) -> tuple[Any, str]:
         try:
@@ -62,26 +67,43 @@ class Codec:
         if self._json_native and len(data) < _LONGEST_INTEGER:
             return boxed[0], data[1:-1].decode()
         try:
-            copy = self._from_json(data, by_alias=False, by_name=True, context=handles)
+            copy = self._read(text := data.decode(), handles)
         except ValidationError as error:
-            raise Refused(f"it would not come back from JSON: {_explain(error)}") from None
-        if not self._json_native and _TAG.encode() in data:
+            raise Refused(
+                f"it would not come back from JSON ({_explain(error)}). Pass plainer data"
+            ) from None
+        if not self._json_native and _TAG in text:
             copy = (_untag(copy[0], handles.get),)
         if copy != boxed:
             raise Refused(_explain_change(boxed[0], copy[0]))
-        return copy[0], data[1:-1].decode()
+        return copy[0], text[1:-1]
 
     def _write(self, boxed: tuple[Any], handles: dict[int, Any]) -> bytes:
+        how: Any = {"by_alias": False, "round_trip": True, "warnings": "error", "context": handles}
         tag = partial(_tag, handles)
-        return self._to_json(
-            boxed, by_alias=False, round_trip=True, warnings="error", context=handles, fallback=tag
-        )
+        try:
+            return self._to_json(boxed, **how, fallback=tag)
+        except PydanticSerializationError as error:
+            if "utf-8" not in str(error):
+                raise
+        # A model has its own config, which as a rule lets only text through as `bytes`.
+        marked = _mark_bytes(self._to_python(boxed, **how))
+        return to_json(marked, inf_nan_mode="strings", fallback=tag)
+
+    def _read(self, text: str, context: Any) -> Any:
+        try:
+            return self._from_json(text, by_alias=False, by_name=True, context=context)
+        except ValidationError:
+            if _BYTES not in text:
+                raise
+        data = json.loads(text, object_hook=_unmark_bytes)
+        return self._from_python(data, strict=False, by_alias=False, by_name=True, context=context)
 
     def decode(self, text: str, queue: Any) -> Any:
         try:
             if self._json_native:
                 return self._from_json(f"[{text}]")[0]
-            value = self._from_json(f"[{text}]", by_alias=False, by_name=True, context=queue)[0]
+            value = self._read(f"[{text}]", queue)[0]
         except ValidationError as error:
             raise Refused(_explain(error)) from None
         if _TAG in text and queue:
@@ -105,6 +127,22 @@ def _untag(value: Any, find_job: Callable[[int], Any]) -> Any:
     if type(value) in (list, tuple):
         return type(value)(_untag(item, find_job) for item in value)
     return value
+
+
+def _mark_bytes(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return {_BYTES: b64encode(value).decode()}
+    if isinstance(value, dict):
+        return {key: _mark_bytes(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | Set | deque):
+        return [_mark_bytes(item) for item in value]
+    return value
+
+
+def _unmark_bytes(members: dict[str, Any]) -> Any:
+    with suppress(KeyError, ValueError, TypeError):
+        return b64decode(members[_BYTES]) if len(members) == 1 else members
+    return members
 
 
 def _is_json_native(hint: Any) -> bool:
@@ -153,7 +191,8 @@ def _explain_change(given: Any, copy: Any) -> str:
         what = next((repr(key)[:100] for key in given if given[key] != copy.get(key)), what)
     return (
         f"{what} would come back changed from JSON. Annotate its exact type, and avoid "
-        "secrets, NaN, subclass instances and validators that alter a value each time"
+        "secrets, NaN, subclass instances and validators that alter a value each time. "
+        "Give times in UTC: a local one is ambiguous in the hour that the clocks repeat"
     )
 
 

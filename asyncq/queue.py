@@ -15,7 +15,14 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from contextlib import (
+    AbstractContextManager,
+    aclosing,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from datetime import timedelta
 from types import MappingProxyType, ModuleType
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, overload
@@ -72,7 +79,9 @@ class Queue:
         self.registry = Registry(as_rates(rate))
         self.store = Store(locate(url), durable=durable, create=create)
         self.keep = duration("keep", keep)
+        # The sandbox replaces the store and these two, to learn what handlers are waiting for.
         self.permits = Permits()
+        self.awaiting: Callable[[int], AbstractContextManager[object]] = nullcontext
         weakref.finalize(self, self.store.close_from_thread).atexit = False
 
     def __repr__(self) -> str:
@@ -224,7 +233,10 @@ class Queue:
 
     async def infos(self, ids: Iterable[int]) -> list[JobInfo]:
         """Those of the jobs that exist, newest first."""
-        return await self._read(explained_infos, list(ids), self._limits())
+        if not isinstance(ids, Iterable):
+            raise bad_option("ids", "an iterable of job ids", ids)
+        wanted = [check_integer("A job's id", job_id) for job_id in ids]
+        return await self._read(explained_infos, wanted, self._limits())
 
     async def overview(self) -> Overview:
         """Tasks, workers, flows, limits and schedules, as they stand. It takes no lock."""

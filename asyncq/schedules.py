@@ -72,6 +72,6 @@ def _microseconds(tick: datetime) -> int:
 
 def _zone(timezone: Any) -> ZoneInfo:
     try:
-        return timezone if isinstance(timezone, ZoneInfo) else ZoneInfo(timezone)
-    except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
+        return timezone if isinstance(timezone, ZoneInfo) else ZoneInfo(str(timezone))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
         raise bad_option("timezone", 'an IANA name such as "Europe/Paris"', timezone) from None

@@ -14,7 +14,7 @@ from typing import Any, Generic, Literal, ParamSpec, TypedDict, TypeVar, Unpack,
 
 from asyncq.checks import check_integer, check_name, digest
 from asyncq.drafts import Draft, Policy
-from asyncq.errors import UsageError, bad_option
+from asyncq.errors import InvalidArguments, UsageError, bad_option
 from asyncq.keys import Key, KeyLike, exact_key, limit_key
 from asyncq.limits import Concurrency, Limit, Rate, as_rates, check_agreement, to_limit
 from asyncq.payloads import Signature
@@ -26,7 +26,7 @@ R_co = TypeVar("R_co", covariant=True)
 
 
 class TaskOptions(TypedDict, total=False):
-    name: str
+    name: str | None
     retries: int
     backoff: Duration | Callable[[int], Duration]
     timeout: Duration | None
@@ -83,7 +83,7 @@ class Task(Generic[P, R_co]):
         _check_definition(fn, options)
         functools.update_wrapper(self, fn, updated=())
         self.fn: Callable[P, Any] = fn
-        self.name = check_name("A task's name", options.get("name", getattr(fn, "__name__", None)))
+        self.name = _name(fn, options.get("name"))
         self.signature = Signature(self.name, fn, _local_names(fn))
         self.retries = check_integer("retries", options.get("retries", 10), 0)
         self.timeout = _optional_duration(options, "timeout")
@@ -111,8 +111,11 @@ class Task(Generic[P, R_co]):
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R_co]:
         handles: dict[int, Any] = {}
         values, text = self.signature.encode(args, kwargs, handles)
-        keys = json.dumps(self.limit_keys(values), sort_keys=True) if self.keys else None
-        twin = self._twin(values, text) if self.unique else None
+        try:
+            keys = json.dumps(self.limit_keys(values), sort_keys=True) if self.keys else None
+            twin = self._twin(values, text) if self.unique else None
+        except InvalidArguments as error:
+            raise InvalidArguments(f"Bad key for {self.name}(). {error}") from error.__cause__
         parents = tuple(handle.ref for handle in handles.values()) if handles else ()
         return Call(self, (self.policy, text, keys, twin, parents), handles or None)
 
@@ -189,6 +192,12 @@ def _check_definition(fn: Any, options: TaskOptions) -> None:
         raise UsageError(f"@task takes options by name, such as @task(name={fn!r:.50}).")
     if inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn):
         raise UsageError(f"{fn.__name__}() is a generator, so it cannot be a task. Remove `yield`.")
+
+
+def _name(fn: Any, given: str | None) -> str:
+    if given is None and not hasattr(fn, "__name__"):
+        raise UsageError(f"A {type(fn).__name__} has no name of its own. Give the task a name=.")
+    return check_name("A task's name", fn.__name__ if given is None else given)
 
 
 def _executor(fn: Any, executor: str | None, is_async: bool) -> str | None:

@@ -4,17 +4,20 @@ import asyncio
 import heapq
 import itertools
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from datetime import datetime
 from pathlib import Path
 
 from asyncq.context import running_job
+from asyncq.errors import bad_option
 from asyncq.permits import Permits
 from asyncq.queue import Queue
+from asyncq.scheduling.books import Books
 from asyncq.scheduling.inbox import admit_inbox
+from asyncq.scheduling.rows import Row
 from asyncq.scheduling.step import Orders
-from asyncq.store.interface import system_clock
+from asyncq.store.interface import Transaction, system_clock
 from asyncq.store.location import locate
 from asyncq.store.store import Store
 from asyncq.times import NEVER, Duration, duration, instant, to_datetime
@@ -28,6 +31,7 @@ class _Clock:
     def __init__(self, now: int) -> None:
         self.now = now
         self.sleeping_jobs = 0
+        self.awaited: list[tuple[int, int]] = []  # a running job, and one whose result it awaits
         self.on_sleep: Callable[[], None] = lambda: None
         self._alarms: list[tuple[int, int, asyncio.Future[None]]] = []
         self._order = itertools.count()
@@ -47,6 +51,18 @@ class _Clock:
         finally:
             self.sleeping_jobs -= in_job
 
+    @contextmanager
+    def awaiting(self, job: int) -> Iterator[None]:
+        if (waiter := running_job.get()) is None:
+            yield
+            return
+        self.awaited.append(pair := (waiter.id, job))
+        self.on_sleep()
+        try:
+            yield
+        finally:
+            self.awaited.remove(pair)
+
     async def move_to(self, now: int) -> None:
         self.now = now
         while self.next_alarm <= now:
@@ -65,13 +81,29 @@ class _SteppedShift(Shift):
     async def _rest(self, orders: Orders) -> None:
         if self._woken or orders.wake_at <= self.clock.now:
             return await asyncio.sleep(0)
-        if len(self.crew.attempts) <= self.clock.sleeping_jobs:
+        if await self._only_time_can_help():
             self.settled.set_result(orders.wake_at)
+        elif self._woken:
+            return
         while not self.stopping:
             await super()._rest(orders._replace(wake_at=NEVER))
             if not self.settled.done():
                 break
             self._woken = False
+
+    async def _only_time_can_help(self) -> bool:
+        """Whether each handler sleeps on the clock, or awaits a job that has not ended."""
+        awaited = [pair for pair in self.clock.awaited if pair[0] in self.crew.attempts]
+        if len(self.crew.attempts) > self.clock.sleeping_jobs + len({by for by, _ in awaited}):
+            return False
+        if not awaited:
+            return True
+        jobs = {job for _, job in awaited}
+        return len(await self._store.write(_unfinished, jobs)) == len(jobs) and not self._woken
+
+
+async def _unfinished(tx: Transaction, jobs: set[int]) -> list[Row]:
+    return [row for row in await Books(tx).load(jobs) if row.finished_at is None]
 
 
 class _SteppedWorker(Worker):
@@ -134,12 +166,17 @@ async def sandbox(
     queue: Queue, now: datetime | None = None, *, concurrency: int = 10, url: str | None = None
 ) -> AsyncIterator[Sandbox]:
     """Point `queue` at a temporary store, or at the one at `url`, whose clock starts at `now`."""
+    if not isinstance(queue, Queue):
+        raise bad_option("sandbox()'s first argument", "a Queue", queue)
     clock = _Clock(system_clock() if now is None else instant("now", now))
     worker = _SteppedWorker(queue, concurrency, clock)
     async with AsyncExitStack() as stack:
         if url is None:
             url = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "sandbox.db"))
-        stack.callback(vars(queue).update, store=queue.store, permits=queue.permits)
+        stack.callback(
+            vars(queue).update, store=queue.store, permits=queue.permits, awaiting=queue.awaiting
+        )
+        queue.awaiting = clock.awaiting
         queue.store = Store(locate(url), durable=False, clock=lambda: clock.now)
         queue.permits = Permits(clock.sleep, in_line=False)
         stack.push_async_callback(queue.store.close)

@@ -34,6 +34,21 @@ class Aliased(BaseModel):
     user_name: str = Field(alias="userName")
 
 
+class Upload(BaseModel):
+    parts: list[bytes]
+    by: Aliased
+    at: datetime
+    sizes: set[Decimal]
+
+
+UPLOAD = Upload(
+    parts=[b"\x89PNG", b"text"],
+    by=Aliased(userName="Ann"),
+    at=datetime(2030, 1, 2, tzinfo=UTC),
+    sizes={Decimal("0.10")},
+)
+
+
 @dataclass
 class Order:
     buyer: User
@@ -60,6 +75,9 @@ FAITHFUL = [
     (Decimal, Decimal("12345678901234567890.1234567890")),
     (Colour, Colour.RED),
     (bytes, bytes(range(256))),
+    (Upload, UPLOAD),
+    (tuple[Upload, bytes, Colour], (UPLOAD, b"\xff", Colour.RED)),
+    (Any, {"$asyncq.bytes": "aGk="}),
     (set[int], {3, 1, 2}),
     (tuple[int, str], (1, "a")),
     (dict[int, list[bytes]], {1: [b"\xff"]}),

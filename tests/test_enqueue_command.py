@@ -147,3 +147,11 @@ async def test_a_terminal_shows_progress_and_url_chooses_the_store(queue, url, t
                 shown += chunk
     assert b"100%" in shown and b"Enqueued 100 jobs." in shown
     assert await queue.count(task="echo") == 100
+
+
+@sqlite_only
+async def test_a_task_that_runs_as_a_user_takes_a_session(cli, queue):
+    queue.task(name="export", as_user=True)(queue.tasks["mail"].fn)
+    assert "--session" in await cli.error("enqueue", "myapp:queue", "export")
+    await cli("enqueue", "myapp:queue", "export", "--session", "s3cret")
+    assert await queue.count(session="s3cret") == 1

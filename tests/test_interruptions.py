@@ -8,7 +8,8 @@ from datetime import timedelta
 
 import pytest
 
-from asyncq import current_job
+from asyncq import StoreError, current_job
+from asyncq.scheduling import control
 from tests.support.tasks import echo, gated
 from tests.support.waiting import DEADLINE, drain, outcome, reaches, result, state, until
 
@@ -138,3 +139,38 @@ async def test_odd_exceptions_fail_the_job(queue, box, error):
     jobs = await queue.enqueue_many(queue.task(fn, retries=0)() for fn in (in_thread, on_loop))
     await box.run()
     assert [await state(job) for job in jobs] == ["failed", "failed"]
+
+
+async def test_a_thread_that_ends_while_its_worker_tries_to_leave_is_heard(queue, monkeypatch):
+    started, release = threading.Event(), threading.Event()
+
+    @queue.task(unique=True, rerun=False)
+    def charge() -> int:
+        started.set()
+        release.wait(DEADLINE)
+        return 7
+
+    async def fail_once(*_):
+        monkeypatch.undo()
+        release.set()
+        await until(lambda: worker.shift.crew.report.outcomes)
+        raise StoreError("The disk is full.")
+
+    monkeypatch.setattr("asyncq.scheduling.workers.leave", fail_once)
+    job = await queue.enqueue(charge())
+    async with queue.worker(grace=0) as worker:
+        await until(started.is_set)
+    assert await result(job) == 7
+
+
+async def test_an_attempt_that_fails_as_it_is_cancelled_keeps_its_error(queue, box):
+    @queue.task
+    async def doomed() -> None:
+        running = frozenset(["running"])
+        queue.store.write_from_thread(control.cancel, [current_job().id], running).result()
+        raise ValueError("boom")
+
+    job = await queue.enqueue(doomed())
+    await box.run()
+    assert await state(job) == "cancelled"
+    assert [failure.error for failure in await job.failures()] == ["ValueError: boom"]

@@ -3,6 +3,7 @@
 import pytest
 
 from asyncq import JobFailed, JobNotFound, UsageError
+from asyncq.scheduling import control
 from tests.support.stores import sqlite_only
 from tests.support.tasks import echo
 from tests.support.waiting import drain, outcome, result, state, states
@@ -137,3 +138,18 @@ async def test_a_pause_holds_for_all_workers_and_resume_wakes_them(queue, new_qu
         assert await state(job) != "succeeded" and gate.started == []
         await admin.resume("work")
         assert await result(job) == 0
+
+
+async def test_a_fast_drain_runs_no_job_that_was_cancelled_after_it_read_ahead(queue):
+    ran = []
+
+    @queue.task
+    async def work(n: int) -> None:
+        ran.append(n)
+        if n == 500:  # blocking, so that the worker takes no step meanwhile
+            ids = [job.id for job in jobs[600:700]]
+            queue.store.write_from_thread(control.cancel, ids, frozenset(["ready"])).result()
+
+    jobs = await queue.enqueue_many(work(n) for n in range(1000))
+    await drain(queue)
+    assert ran == [*range(600), *range(700, 1000)]

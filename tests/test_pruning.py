@@ -103,3 +103,16 @@ async def test_jobs_that_ended_out_of_order_go_in_several_rounds(queue, box, run
     await box.run()
     async with aclosing(queue.events(since=start)) as events:
         assert [(await anext(events)).job_id for _ in range(2)] == [failed.id, last.id]
+
+
+async def test_an_ending_dated_in_the_future_holds_up_no_other(queue, box, runs):
+    work, year = runs.task(), 365 * 24 * HOUR
+    box._clock.now += year * 10**6
+    early = await queue.enqueue(work())
+    await box.run()
+    box._clock.now -= year * 10**6
+    await queue.enqueue_many([work(), work()])
+    await box.advance(KEEP + HOUR)
+    assert [info.id for info in await queue.jobs()] == [early.id]
+    await box.advance(year)
+    assert await queue.count() == 0

@@ -140,3 +140,13 @@ async def test_a_job_retried_by_hand_has_its_retries_again(queue, box):
     await box.advance(10)
     assert (await job.info()).state == "succeeded"
     assert await result(job) == "at last"
+
+
+async def test_the_log_spells_out_control_codes_in_an_error(queue, box, caplog):
+    @queue.task(retries=0)
+    async def shout(text: str) -> None:
+        raise ValueError(text)
+
+    await queue.enqueue(shout("\x1b[2Jgone"))
+    await box.run()
+    assert "ValueError: \\x1b[2Jgone" in caplog.text

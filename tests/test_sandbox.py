@@ -66,3 +66,20 @@ async def test_jobs_wait_for_a_permit_in_virtual_time(queue, box, runs):
     await queue.enqueue_many(call_api() for _ in range(4))
     await box.advance(600)
     assert runs.times() == about([0, 60, 120, 180])
+
+
+async def test_time_passes_for_a_handler_that_awaits_another_job(queue, box, runs):
+    flaky = runs.task(failures=1, backoff=30)
+
+    @queue.task
+    async def parent() -> None:
+        for label in ("first", "second"):
+            await (await queue.enqueue(flaky(label))).result()
+        runs.note("done")
+
+    job = await queue.enqueue(parent())
+    await box.advance(45)
+    assert await state(job) == "running"
+    await box.advance(45)
+    assert runs.time_of("done") == 60
+    assert await state(job) == "succeeded"

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from asyncq import Queue
+from asyncq import Queue, UsageError
 from tests.support.tasks import echo
 from tests.support.waiting import drain, result, results, until
 
@@ -117,3 +117,9 @@ async def test_a_queue_that_is_dropped_takes_its_threads_with_it(url):
     assert started
     del queue
     await until(lambda: gc.collect() >= 0 and not any(thread.is_alive() for thread in started))
+
+
+async def test_sync_takes_no_connection_but_none(queue):
+    assert queue.sync.enqueue(echo(), connection=None).id
+    with pytest.raises(UsageError, match="await queue"):
+        queue.sync.enqueue(echo(), connection=object())

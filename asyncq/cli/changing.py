@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from asyncq.cli.common import counted, printable, run, url_option
+from asyncq.checks import printable
+from asyncq.cli.common import counted, run, url_option
 from asyncq.cli.options import duration, filter_options, given, job_id
 
 if TYPE_CHECKING:
@@ -72,7 +73,10 @@ async def _by_id(queue: Queue, change: _Change, ids: tuple[int, ...]) -> list[st
 def _by_filter(change: _Change, filters: dict[str, Any], yes: bool) -> None:
     matching = run(lambda queue: _count(queue, change, filters))
     if matching and not yes:
-        click.confirm(f"{change.verb.title()} {counted(matching)}?", abort=True)
+        try:
+            click.confirm(f"{change.verb.title()} {counted(matching)}?", abort=True)
+        except click.Abort:
+            raise click.ClickException("Nothing was changed; --yes skips the question.") from None
     changed = run(lambda queue: getattr(queue, change.verb)(**filters)) if matching else 0
     click.echo(f"{change.done} {counted(changed)}.")
     if changed < matching:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from asyncq.cli.common import counted, printable, run, url_option
+from asyncq.checks import printable
+from asyncq.cli.common import counted, run, url_option
+from asyncq.cli.options import duration
 from asyncq.figures import span
 
 if TYPE_CHECKING:
@@ -21,8 +23,7 @@ _TIMEOUT = 5.0
 @url_option
 @click.option(
     "--max-wait",
-    type=click.FloatRange(0),
-    metavar="SECONDS",
+    type=duration,
     help="Also fail if a due job has waited longer, unless its task is paused.",
 )
 @click.option(

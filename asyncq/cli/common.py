@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from asyncq.checks import printable
 from asyncq.errors import AsyncqError
 
 if TYPE_CHECKING:
@@ -73,15 +74,6 @@ async def check_store(queue: Queue) -> None:
                 return
             raise trouble
     await opening
-
-
-def printable(text: object, *, lines: bool = False) -> str:
-    """Text with what a terminal could act on spelt out as escapes. `lines` keeps its newlines."""
-    plain = str(text)
-    if plain.isprintable():
-        return plain
-    kept = "\n\t" if lines else ""
-    return "".join(c if c.isprintable() or c in kept else repr(c)[1:-1] for c in plain)
 
 
 def counted(count: int, noun: str = "job") -> str:

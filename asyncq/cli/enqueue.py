@@ -46,6 +46,7 @@ def _instant(text: str) -> datetime:
 )
 @click.option("--group", metavar="NAME", help="The tenant or user that the jobs belong to.")
 @click.option("--priority", type=int, help="Higher goes first.")
+@click.option("--session", metavar="ID", help="The user's session, which as_user tasks need.")
 @url_option
 def enqueue(
     target: str, name: str, text: str | None, file: BinaryIO | None, **options: Any
@@ -58,6 +59,8 @@ def enqueue(
         raise click.UsageError("Give either --args or --from, not both.")
     queue = _application_queue(target)
     task = _find_task(queue, name)
+    if task.policy.as_user and options["session"] is None:
+        raise UsageError(f"Task {name!r} runs as a user; give that user's --session.")
     if file is None:
         text = "{}" if text is None else text
         job = run(lambda queue: queue.enqueue(_call(task, text, "--args"), **options), queue)

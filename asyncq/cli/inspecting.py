@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from asyncq.cli.common import printable, run, url_option
+from asyncq.checks import printable
+from asyncq.cli.common import run, url_option
 from asyncq.cli.options import filter_options, given, job_id
 
 if TYPE_CHECKING:

@@ -1,6 +1,8 @@
 """Options and value types that several commands take."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
@@ -16,10 +18,10 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 def duration(text: str) -> float:
     """Seconds, from a bare number or one with a unit."""
     unit = _UNITS.get(text[-1:])
-    try:
-        return float(text[:-1]) * unit if unit else float(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is no duration; write 90, 90s, 15m, 12h or 7d.") from None
+    with suppress(ValueError):
+        if 0 <= (seconds := float(text[:-1]) * unit if unit else float(text)) < math.inf:
+            return seconds
+    raise ValueError(f"{text!r} is no duration; write 90, 90s, 15m, 12h or 7d.")
 
 
 def filter_options(command: Command) -> Command:

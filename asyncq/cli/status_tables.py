@@ -6,7 +6,8 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from asyncq import JobState, Overview
-from asyncq.cli.common import counted, printable
+from asyncq.checks import printable
+from asyncq.cli.common import counted
 from asyncq.figures import amount, span
 from asyncq.overview import TaskSummary, WorkerSummary
 

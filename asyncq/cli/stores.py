@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from asyncq.cli.common import check_store, counted, existing_queue, printable, run, url_option
+from asyncq.checks import printable
+from asyncq.cli.common import check_store, counted, existing_queue, run, url_option
 
 if TYPE_CHECKING:
     from asyncq import Queue

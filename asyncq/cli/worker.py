@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from asyncq.cli.options import duration
+
 
 @click.command()
 @click.argument("target", metavar="MODULE:ATTR")
@@ -22,12 +24,12 @@ import click
 )
 @click.option(
     "--grace",
-    type=click.FloatRange(0),
-    default=8,
+    type=duration,
+    default="8",
     show_default=True,
-    help="Seconds for running jobs to end after a signal.",
+    help="How long running jobs get to end after a signal.",
 )
-@click.option("--until-empty", is_flag=True, help="Exit once no job is left.")
+@click.option("--until-empty", is_flag=True, help="Exit once only paused or delayed jobs remain.")
 @click.option("--reload", is_flag=True, help="Restart when a Python file in this folder changes.")
 @click.option(
     "--metrics-port", type=click.IntRange(0, 65535), help="Serve Prometheus metrics on this port."

@@ -34,8 +34,8 @@ def email(
     password: str | None = None,
     security: Literal["starttls", "tls", "none"] = "starttls",
     tls_context: SSLContext | None = None,
-    subject: PerJob[str] = summary,
-    body: PerJob[str] = _default_body,
+    subject: PerJob[str | None] = summary,
+    body: PerJob[str | None] = _default_body,
     **options: Unpack[TaskOptions],
 ) -> Task[[JobInfo], None]:
     """A task for `on_finished=` that sends a plain-text mail. `options` are task options.
@@ -65,8 +65,9 @@ def email(
         message["Date"] = formatdate(usegmt=True)
         message["Message-ID"] = f"<{notice_id(info)}@{author.domain}>"
         message["Auto-Submitted"] = "auto-generated"
-        message.set_raw("Subject", _encode_subject(await value_for(info, subject)))
-        message.set_content(await value_for(info, body), cte="quoted-printable")
+        title: str | None = await value_for(info, subject)
+        message.set_raw("Subject", _encode_subject(title or summary(info)))
+        message.set_content(await value_for(info, body) or "", cte="quoted-printable")
         try:
             await aiosmtplib.send(
                 message.as_bytes(policy=SMTP.clone(refold_source="none")),

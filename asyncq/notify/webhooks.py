@@ -102,7 +102,8 @@ def _signing_key(secret: str | bytes) -> bytes:
     key = secret.encode() if isinstance(secret, str) else secret
     if isinstance(secret, str) and secret.startswith("whsec_"):
         try:
-            key = base64.b64decode(secret.removeprefix("whsec_") + "==")  # padding is optional
+            encoded = secret.removeprefix("whsec_").rstrip("=")  # padding is optional
+            key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
         except ValueError:
             raise UsageError("A secret that starts with whsec_ must go on in base64.") from None
     if not key or not isinstance(key, bytes):

@@ -2,7 +2,8 @@
 
 The picture lives in memory, where turns are cheap. It is only a guide: under the write lock, each
 claim reads the jobs and rates that it is about to use, so a stale picture can never start a job
-twice or pass a limit.
+twice or pass a limit. Only a fast drain keeps jobs that it has read for later claims, and only
+until the log (`moves`) is folded or another worker adds to it. Nothing else can touch those jobs.
 """
 
 import json
@@ -24,6 +25,7 @@ from asyncq.times import NEVER
 SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
 _DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
+_FEW_LANES = 250  # among more, each one's share would be too small to pay
 _NEW_LANES = f"""
     SELECT {lanes.COLUMNS.replace(" ", ", ")} FROM asyncq_lanes
     WHERE version > $1 ORDER BY version LIMIT {_LANES_AT_ONCE}
@@ -93,6 +95,7 @@ class Board:
             self.gates.call_lines(free)
             free = await self._choose(tx, free, running, claims)
         opens = await self.gates.end(tx, free) if self.gates.by_name or claims else NEVER
+        unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
         if self._emptied:
             # By id too: another worker may have closed this lane, and a new one taken its name.
             names, ids = [lane.name for lane in self._emptied], [lane.id for lane in self._emptied]
@@ -101,9 +104,7 @@ class Board:
             )
             books.opened_lanes.difference_update(ids)
             self._emptied.clear()
-        if not caught_up or self._unkeyed:
-            return claims, tx.now
-        return claims, opens if free else NEVER
+        return claims, tx.now if unfinished else opens if free else NEVER
 
     def note_step(self, meta: Meta, seen_all_moves: bool) -> None:
         """The step is written. What has been read stays good until the log is next folded."""
@@ -115,9 +116,8 @@ class Board:
         """Skip the jobs that others have claimed in the log, and forget stale reads."""
         meta = tx.meta
         by_others = meta.last_move > max(self.seen_move, meta.folded)
-        # No job row changes while the log holds anything, so until a fold, reads stay good.
         alone_in_log = meta.last_move > meta.folded and not by_others
-        self._read_deep = alone_in_log and not self.gates.by_name and len(self._rota) < _DEEP / 4
+        self._read_deep = alone_in_log and not self.gates.by_name and len(self._rota) < _FEW_LANES
         still_good = self._read_deep and meta.folded == self._loaded_at
         for lane in list(self._loaded):
             lane.complete = False
@@ -140,7 +140,7 @@ class Board:
             busy[lane.stream] = busy.get(lane.stream, 0) + count
         # In a fast drain, deal out whole rounds at once where they would come out even anyway.
         share = free // len(rota) if self._read_deep and not running and rota.are_peers() else 0
-        while free and rota:
+        while free and rota and len(self._emptied) < _LANES_AT_ONCE:
             lane = rota.next(busy)
             most = gates.allow(lane, free) if lane.gates else free
             if not most:
@@ -178,7 +178,9 @@ class Board:
         """Read the first jobs of `needed`, and of the lanes that will probably follow it."""
         wanted = {needed.id: needed}
         if len(self._rota) > 1:
-            wanted |= {lane.id: lane for lane in self._rota.upcoming(free) if not lane.jobs}
+            # Others may have drained any number of them, so look further for each that was empty.
+            upcoming = self._rota.upcoming(max(free, len(self._emptied)))
+            wanted |= {lane.id: lane for lane in upcoming if not lane.jobs}
         # One more than their share shows whether a lane goes on, and with which job.
         depth = -(-free // len(wanted)) + 1
         if self._read_deep:

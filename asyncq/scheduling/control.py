@@ -1,11 +1,14 @@
 """What users do to stored jobs: cancel, retry, delete, pause, and end a session."""
 
+from collections.abc import Container
+
 from asyncq.checks import digest
 from asyncq.info import FINISHED, QUEUED, RETRYABLE
 from asyncq.scheduling import moves
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.inbox import settle
 from asyncq.scheduling.infos import state_of
+from asyncq.scheduling.rows import Row
 from asyncq.scheduling.selection import Selection, find_ids
 from asyncq.scheduling.transitions import descendants, end, place
 from asyncq.scheduling.workers import give_notice
@@ -13,6 +16,10 @@ from asyncq.store import bulk
 from asyncq.store.interface import Transaction
 from asyncq.store.schema import TASK_KEY
 
+_LOST_PARENTS = (
+    "SELECT child, parent FROM asyncq_edges "
+    f"WHERE child = ANY($1) AND {state_of('parent')} = ANY($2)"
+)
 _BELONGINGS = {
     "asyncq_jobs": "id",
     "asyncq_payloads": "id",
@@ -43,27 +50,36 @@ async def retry(tx: Transaction, ids: list[int], states: frozenset[str]) -> list
     """Bring jobs back with their skipped descendants, and give the ids of all that came back."""
     books = Books(tx)
     rows = [row for row in await books.load(ids) if row.state in RETRYABLE and row.state in states]
-    rows += await descendants(books, [row.id for row in rows if row.linked], "skipped")
+    roots = {row.id for row in rows}
     candidates = {row.id: row for row in rows}
-    lost_parents: dict[int, list[int]] = {}
-    for child, parent in await tx.fetch_bulk(
-        "SELECT child, parent FROM asyncq_edges "
-        f"WHERE child = ANY($1) AND {state_of('parent')} = ANY($2)",
-        [row.id for row in candidates.values() if row.pending],
-        list(RETRYABLE),
-    ):
-        lost_parents.setdefault(child, []).append(parent)
-    revived = {}
-    for job_id, row in sorted(candidates.items()):  # a parent is older than its children
-        if all(parent in revived for parent in lost_parents.get(job_id, ())):
-            revived[job_id] = row
-            row.failures = row.crashes = 0
-            row.finished_at = row.error = row.progress = row.message = None
-            row.run_at = max(tx.now, row.not_before or 0)
-            row.state = "waiting"
-    await place(books, list(revived.values()))
+    revived: dict[int, Row] = {}
+    # Look only below jobs that do come back, or each page of a lost chain would read all the rest.
+    while fresh := await _revivable(tx, candidates, revived):
+        revived |= {job: candidates.pop(job) for job in fresh}
+        parents = [job for job in fresh if job in roots and revived[job].linked]
+        below = await descendants(books, parents, "skipped")
+        candidates |= {row.id: row for row in below if row.id not in revived}
+    for row in revived.values():
+        row.failures = row.crashes = 0
+        row.finished_at = row.error = row.progress = row.message = None
+        row.run_at = max(tx.now, row.not_before or 0)
+        row.state = "waiting"
+    await place(books, [revived[job] for job in sorted(revived)])
     await books.close()
     return list(revived)
+
+
+async def _revivable(tx: Transaction, rows: dict[int, Row], revived: Container[int]) -> set[int]:
+    """Those of the jobs whose lost parents all come back too."""
+    lost_parents: dict[int, list[int]] = {}
+    if children := [row.id for row in rows.values() if row.pending]:
+        for child, parent in await tx.fetch_bulk(_LOST_PARENTS, children, list(RETRYABLE)):
+            lost_parents.setdefault(child, []).append(parent)
+    found: set[int] = set()
+    for job in sorted(rows):  # a parent is older than its children
+        if all(parent in found or parent in revived for parent in lost_parents.get(job, ())):
+            found.add(job)
+    return found
 
 
 async def delete(tx: Transaction, ids: list[int], states: frozenset[str]) -> list[int]:

@@ -127,7 +127,7 @@ async def take(
         move.claimed, move.heads = ids, {lane.id: lane.head for lane, _ in claims}
         return set(ids)
     if ids or books.move:
-        await books.fold()  # no job row may change while the log holds anything
+        await books.fold()  # no queued job's row may change while the log holds anything
     if ids:
         await tx.write(_CLAIM, worker, tx.now, ids)
     return set()

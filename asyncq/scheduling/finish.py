@@ -68,9 +68,8 @@ async def finish(books: Books, worker: int, outcomes: list[Outcome]) -> None:
             if fate == "succeeded":
                 follow_ups += outcome.follow_ups
             elif fate == "failed" or outcome.kind == "retry":
-                failures.append(
-                    (row.id, row.attempts, books.now, row.error or "", outcome.traceback)
-                )
+                error = outcome.error or row.error or ""
+                failures.append((row.id, row.attempts, books.now, error, outcome.traceback))
             if outcome.hold:
                 await rates.hold(books.tx, *outcome.hold, outcome.wait)
     if failures:
@@ -93,6 +92,7 @@ def _decide(row: Row, outcome: Outcome, now: int) -> str | None:
     kind = outcome.kind
     if row.cancelling:
         return "cancelled"
+    # Setting a text costs a write. A job that runs has no result, and an error only if it failed.
     if outcome.error is not None or (kind == "succeeded" and row.failures):
         row.error = outcome.error
     if outcome.result is not None:

@@ -18,6 +18,7 @@ from asyncq.store import bulk
 from asyncq.store.interface import Reader, Transaction
 
 HAS_MAIL = "SELECT 1 FROM asyncq_inbox LIMIT 1"
+_PAGE = 500
 
 
 async def enqueue(
@@ -54,8 +55,10 @@ async def settle(tx: Transaction) -> None:
 
 
 async def admit_inbox(tx: Transaction) -> None:
-    sql = "SELECT id, token, submission FROM asyncq_inbox ORDER BY id LIMIT 500"
-    while letters := await tx.fetch(sql):
+    sql = f"SELECT id, token, submission FROM asyncq_inbox ORDER BY id LIMIT {_PAGE}"
+    more = True
+    while more and (letters := await tx.fetch(sql)):
+        more = len(letters) == _PAGE  # or a trickle from other transactions could keep it going
         unpacked = [(token, *_unpack(text)) for _, token, text in letters]
         books = Books(tx)
         admission = Admission(books, may_refuse=False, newest=False)

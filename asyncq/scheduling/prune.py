@@ -1,9 +1,11 @@
 """Removing what is no longer kept, in steps that hold the write lock only briefly."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from asyncq.info import FINISHED
 from asyncq.scheduling import control, journal, moves
 from asyncq.store.interface import Reader, Transaction
 from asyncq.store.store import Store
@@ -12,7 +14,7 @@ from asyncq.times import HOUR, MINUTE
 PRUNED = frozenset(("succeeded", "cancelled"))
 _AT_ONCE = 1_000
 _SORTED_AT_ONCE = 100_000
-_ENDED_BY = "SELECT id, finished_at FROM asyncq_jobs WHERE id = ANY($1) AND finished_at <= $2"
+_ENDINGS = "SELECT id, finished_at FROM asyncq_jobs WHERE id = ANY($1) AND finished_at IS NOT NULL"
 
 
 class Progress(NamedTuple):
@@ -25,12 +27,14 @@ async def prune(store: Store, keep: int, position: int = 0) -> Progress:
 
     Jobs that must stay keep their entries, so a later pass from 0 comes back to them.
     """
-    cutoff, removed = await store.time() - keep, 0
+    now, removed = await store.time(), 0
+    # A page from the future, left by a clock that was set back, must not hold up all after it.
+    recent = range(now - keep + 1, now + HOUR)
     while True:
         ids: list[int] = []
         end = position
-        while len(ids) < _SORTED_AT_ONCE and (pages := await store.read(_old_pages, end, cutoff)):
-            ids += _jobs_of(pages)
+        while len(ids) < _SORTED_AT_ONCE and (pages := await store.read(_old_pages, end, recent)):
+            ids += _jobs_of(pages, PRUNED)
             end = pages[-1].id
         if end == position:
             return Progress(position, removed)
@@ -38,26 +42,27 @@ async def prune(store: Store, keep: int, position: int = 0) -> Progress:
         # and children go before the parents that they need.
         ids.sort(reverse=True)
         for start in range(0, len(ids), _AT_ONCE):
-            removed += await store.write(_remove, ids[start : start + _AT_ONCE], cutoff)
+            removed += await store.write(_remove, ids[start : start + _AT_ONCE], now - keep)
         while position < end:
-            position = await store.write(_strike_out, position, end, cutoff)
+            position = await store.write(_strike_out, position, end, recent)
 
 
-def _jobs_of(pages: list[journal.Page]) -> list[int]:
-    return [job for page in pages for entry in page.entries for job in entry[1] if job]
+def _jobs_of(pages: list[journal.Page], states: Container[str]) -> list[int]:
+    entries = (entry for page in pages for entry in page.entries)
+    return [job for state, jobs, *_ in entries if state in states for job in jobs if job]
 
 
 async def _remove(tx: Transaction, ids: list[int], cutoff: int) -> int:
     await moves.fold(tx)
-    old = [job for job, _ in await tx.fetch_bulk(_ENDED_BY, ids, cutoff)]
+    old = [job for job, ended_at in await tx.fetch_bulk(_ENDINGS, ids) if ended_at <= cutoff]
     return len(await control.delete(tx, old, PRUNED))
 
 
-async def _strike_out(tx: Transaction, after: int, end: int, cutoff: int) -> int:
+async def _strike_out(tx: Transaction, after: int, end: int, recent: range) -> int:
     """Take the jobs that are gone out of some more pages, and tell how far that got."""
     await moves.fold(tx)
-    pages = [page for page in await _old_pages(tx, after, cutoff) if page.id <= end]
-    endings = dict(await tx.fetch_bulk(_ENDED_BY, _jobs_of(pages), cutoff))
+    pages = [page for page in await _old_pages(tx, after, recent) if page.id <= end]
+    endings = dict(await tx.fetch_bulk(_ENDINGS, _jobs_of(pages, FINISHED)))
     empty = []
     for page in pages:
         listed = [(state, jobs) for state, jobs, *_ in page.entries]
@@ -75,14 +80,14 @@ async def _strike_out(tx: Transaction, after: int, end: int, cutoff: int) -> int
     return pages[-1].id if pages else end
 
 
-async def _old_pages(reader: Reader, after: int, cutoff: int) -> list[journal.Page]:
+async def _old_pages(reader: Reader, after: int, recent: range) -> list[journal.Page]:
     """The next pages, with about `_AT_ONCE` jobs in all."""
     pages: list[journal.Page] = []
     size = 0
     # A page holds one job or a thousand, so read few at first.
     while read := await journal.read(reader, pages[-1].id if pages else after, len(pages) + 1):
         for page in read:
-            if page.at > cutoff or size >= _AT_ONCE:
+            if page.at in recent or size >= _AT_ONCE:
                 return pages
             pages.append(page)
             size += sum(len(entry[1]) for entry in page.entries)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import insort
+from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush, heapreplace
@@ -35,7 +35,7 @@ class Lane:
         self.suspect: int = suspect
         self.flow = f"t{task}" if group is None else f"g{group}"
         self.stream = f"{self.flow}\0{stream}\0{'' if stream else task}"
-        self.jobs: list[Sequence[Any]] | None = None  # read during a claim, newest first
+        self.jobs: list[Sequence[Any]] | None = None  # read ahead, newest first
         self.complete = False  # whether `jobs` is all there is
         self.gates: tuple[Gate, ...] = ()
         self.holds: tuple[str, ...] = ()  # the concurrency gates that each running job occupies
@@ -86,8 +86,7 @@ class Rota:
                 del flows[lane.flow]
                 if not flows:
                     del self._levels[lane.priority]
-                    top = self._priorities[-1] == lane.priority
-                    del self._priorities[-1 if top else self._priorities.index(lane.priority)]
+                    del self._priorities[bisect_left(self._priorities, lane.priority)]
 
     def resort(self, lane: Lane) -> None:
         """Take note that the lane's head has moved back, leaving its flow's turn as it is."""

@@ -73,7 +73,7 @@ class Seat:
         self._held_back = self._held_back + 1 if tx.meta.next_due <= tx.now else 0
         free = 0 if self.token in tx.absent or self._held_back % _MOST_HELD_BACK else report.free
         claims, opens = await self._choose(books, worker, free, running)
-        if time_to_fold:
+        if time_to_fold:  # only now, so that what the board has read ahead stays good
             await books.fold()
         streak = 0 if report.outcomes or report.progress else standing.streak + len(report.results)
         log_from = report.free if streak >= moves.STREAK else 0

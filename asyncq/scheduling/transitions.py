@@ -11,7 +11,16 @@ from asyncq.scheduling.infos import read_infos, state_of
 from asyncq.scheduling.rows import Row, mark_of
 from asyncq.store.bulk import same
 
-LIVE_TWIN = "twin = ANY($1) AND finished_at IS NULL"
+_ACTIVE_TWINS = (
+    "SELECT id, twin FROM asyncq_jobs WHERE twin = ANY($1) AND finished_at IS NULL "
+    "AND state = 'ready'"
+)
+_NEXT_TWINS = """
+    SELECT (
+        SELECT id FROM asyncq_jobs j WHERE j.twin = v.twin AND state = 'waiting' AND pending = 0
+        ORDER BY id + 0 LIMIT 1
+    ) FROM unnest($1::text[]) AS v(twin)
+"""
 
 
 async def place(books: Books, rows: list[Row], newest: bool = False) -> None:
@@ -168,15 +177,14 @@ async def _taken_twins(books: Books, rows: list[Row]) -> set[str]:
     if not keys:
         return set()
     await books.flush()
-    sql = f"SELECT id, twin FROM asyncq_jobs WHERE {LIVE_TWIN} AND state = 'ready'"
     own = {row.id for row in rows}
-    return {twin for job, twin in await books.tx.fetch_bulk(sql, list(keys)) if job not in own}
+    active = await books.tx.fetch_bulk(_ACTIVE_TWINS, list(keys))
+    return {twin for job, twin in active if job not in own}
 
 
 async def _call_next_twins(books: Books, keys: Collection[str]) -> None:
     if keys:
-        behind = f"{LIVE_TWIN} AND state = 'waiting' AND pending = 0"
         await books.flush()
-        oldest = f"SELECT min(id) FROM asyncq_jobs WHERE {behind} GROUP BY twin"
-        if rows := await books.load(await books.tx.column(oldest, list(keys))):
+        oldest = filter(None, await books.tx.column(_NEXT_TWINS, list(keys)))
+        if rows := await books.load(oldest):
             await place(books, rows)

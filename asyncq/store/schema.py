@@ -61,6 +61,8 @@ CREATE INDEX asyncq_jobs_task ON asyncq_jobs ({task}, state{by_id}) WHERE lane I
 CREATE INDEX asyncq_jobs_due ON asyncq_jobs (run_at) WHERE state = 'scheduled';
 CREATE INDEX asyncq_jobs_twin ON asyncq_jobs (twin, state, pending, merge_key)
     WHERE twin IS NOT NULL AND finished_at IS NULL;
+CREATE INDEX asyncq_jobs_next_twin ON asyncq_jobs (twin{by_id})
+    WHERE twin IS NOT NULL AND state = 'waiting' AND pending = 0;
 CREATE INDEX asyncq_jobs_group ON asyncq_jobs (substr(grp, 1, 200){by_id}) WHERE grp IS NOT NULL;
 
 -- Large arguments live apart, so that a job's changes of state do not copy them.

@@ -64,7 +64,6 @@ class Crew:
     def hand_in(self, attempt: Attempt, outcome: Outcome | str | None) -> None:
         """Take an attempt's outcome, or if it is a plain success, just its result."""
         job, report = attempt.id, self.report
-        attempt.follow_ups = None
         if self._progress and (last := self._progress.pop(job, None)):
             report.progress[job] = last
         if isinstance(outcome, Outcome):
@@ -75,6 +74,7 @@ class Crew:
             report.results[job] = outcome
             if attempt.session:
                 report.sessions[job] = attempt.session
+        attempt.follow_ups = None  # only now: a leaving worker takes this to mean "reported"
         if attempt.began:
             self.meter.runs[attempt.task].append(perf_counter() - attempt.began)
         if not attempt.in_thread:

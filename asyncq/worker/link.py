@@ -94,7 +94,9 @@ class Link:
         cut_off = [Outcome(job, "stopped") for job in list(crew.attempts) if job not in going]
         report = crew.report
         results, outcomes = report.results.copy(), report.outcomes.copy()
-        known = {o.job: o for o in (*cut_off, *outcomes) if o.job not in going}
+        # A loop that is torn down reports jobs as stopped whose threads still run.
+        in_threads = {a.id for a in list(crew.attempts.values()) if a.in_thread}
+        known = {o.job: o for o in (*cut_off, *outcomes) if o.job not in in_threads}
         known |= {job: Outcome(job, "succeeded", result=text) for job, text in results.items()}
 
         async def leave(tx: Transaction) -> None:

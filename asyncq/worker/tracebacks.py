@@ -3,6 +3,8 @@
 import logging
 import traceback
 
+from asyncq.checks import printable
+
 _stacks: dict[tuple[object, ...], str] = {}
 
 
@@ -33,5 +35,5 @@ def log_error(
     """Log with `trace` as the traceback's text. Error trackers also get `error`, if it is given."""
     info = (type(error), error, error.__traceback__) if error is not None else None
     record = log.makeRecord(log.name, level, __file__, 0, "%s", (message,), info)
-    record.exc_text = trace.rstrip()
+    record.exc_text = printable(trace.rstrip(), lines=True)
     log.handle(record)
