@@ -19,7 +19,7 @@ from asyncq.scheduling.gates import Gates
 from asyncq.scheduling.infos import ARGS
 from asyncq.scheduling.rota import Lane, Rota
 from asyncq.scheduling.transitions import place
-from asyncq.store.interface import Meta, Transaction
+from asyncq.store.interface import Transaction
 from asyncq.times import NEVER
 
 SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
@@ -70,7 +70,6 @@ class Board:
         self._unkeyed: dict[int, Lane] = {}
         self._emptied: list[Lane] = []
         self._loaded: dict[Lane, None] = {}
-        self._loaded_at = -1  # how far the log had been folded then
         self._read_deep = False
 
     def may_meet_gates(self, tx: Transaction) -> bool:
@@ -106,22 +105,16 @@ class Board:
             self._emptied.clear()
         return claims, tx.now if unfinished else opens if free else NEVER
 
-    def note_step(self, meta: Meta, seen_all_moves: bool) -> None:
-        """The step is written. What has been read stays good until the log is next folded."""
-        self._loaded_at = meta.folded if meta.last_move > meta.folded else -1
-        if seen_all_moves:
-            self.seen_move = meta.last_move
-
     async def _follow_log(self, tx: Transaction) -> None:
         """Skip the jobs that others have claimed in the log, and forget stale reads."""
         meta = tx.meta
         by_others = meta.last_move > max(self.seen_move, meta.folded)
+        # If the log ends with our own move, nobody has folded it since, so reads are still good.
         alone_in_log = meta.last_move > meta.folded and not by_others
         self._read_deep = alone_in_log and not self.gates.by_name and len(self._rota) < _FEW_LANES
-        still_good = self._read_deep and meta.folded == self._loaded_at
         for lane in list(self._loaded):
             lane.complete = False
-            if not (still_good and lane.jobs):
+            if not (self._read_deep and lane.jobs):
                 lane.jobs = None
                 del self._loaded[lane]
         if by_others and self.version == meta.last_lane:

@@ -90,7 +90,8 @@ class Seat:
         await self._publish(tx, standing, after, report, changed=bool(claims))
         up_to_date = max(self.board.seen_move, tx.meta.folded) == tx.meta.last_move
         await books.close()
-        self.board.note_step(tx.meta, up_to_date)
+        if up_to_date:
+            self.board.seen_move = tx.meta.last_move
         empty = report.until_empty and not running and await self._is_empty(tx, paused)
         self._expected = after
         return Orders(after, claims, cancel, min(next_tick, opens, tx.meta.next_due), empty)
