@@ -74,6 +74,14 @@ register("groups-100k", partial(groups, jobs_each=1, at_most=100_000))
 
 
 @scenario
+async def batches(jobs):
+    """Each `enqueue_many` of 100 is a stream, so turns scatter the drain over the whole table."""
+    count = jobs // 100
+    filling = from_callers(lambda _: queue.enqueue_many(calls(app.noop, 100)), range(count), 10)
+    return await fill_and_drain(count * 100, filling)
+
+
+@scenario
 async def threads(jobs):
     await queue.enqueue_many(calls(app.in_thread, jobs // 4))
     return await drained(jobs // 4)
