@@ -86,8 +86,11 @@ def submit(
     calls: Iterable[Any], given: JobOptions, verb: str, store: str | None = None
 ) -> Submission:
     """Check an enqueue's calls and options, and add what is ambient."""
+    return with_options(drafts_of(calls, verb, store), given, verb, store)
+
+
+def drafts_of(calls: Iterable[Any], verb: str, store: str | None) -> list[Draft]:
     drafts: list[Draft] = []
-    needs_session = None
     try:
         if not hasattr(calls, "__iter__"):
             if isinstance(calls, Call):
@@ -100,8 +103,6 @@ def submit(
                 raise _not_a_call(call, verb)
             call.used = True
             drafts.append(call.draft)
-            if call.draft[0].as_user:
-                needs_session = call.task.name
             if call.handles:
                 _refs(call.handles.values(), store)
     except BaseException:
@@ -109,12 +110,19 @@ def submit(
             if type(call) is Call:
                 call.used = True  # the error says it all; spare a warning for each of the rest
         raise
+    return drafts
+
+
+def with_options(
+    drafts: list[Draft], given: JobOptions, verb: str, store: str | None
+) -> Submission:
     options = _options(given, verb, store)
-    if needs_session and options.session is None:
-        raise UsageError(
-            f"Task {needs_session!r} runs as a user, so it needs a session. "
-            f"Pass session= to {verb}(), or call it inside `with queue.session(id):`."
-        )
+    for draft in drafts if options.session is None else ():
+        if draft[0].as_user:
+            raise UsageError(
+                f"Task {draft[0].task!r} runs as a user, so it needs a session. "
+                f"Pass session= to {verb}(), or call it inside `with queue.session(id):`."
+            )
     return Submission(drafts, options)
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from asyncq import tracing
-from asyncq.context import JobOptions, submit
-from asyncq.drafts import Submission
+from asyncq.context import JobOptions, drafts_of, submit, with_options
+from asyncq.drafts import Draft, Submission
 from asyncq.job import Job
 from asyncq.scheduling import inbox
 from asyncq.tasks import Call
@@ -18,19 +20,40 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
+_PAGE = 2_000  # calls or handles to build in one turn of the event loop
+
 
 async def enqueue(
     queue: Queue, calls: Iterable[Call[Any]], options: JobOptions, verb: str, connection: object
 ) -> list[Job[Any]]:
-    submission = submit(calls, options, verb, queue.store.name)
+    name = queue.store.name
+    submission = with_options(await _collect(calls, verb, name), options, verb, name)
     if not submission.drafts:
         return []
     with _traced(submission) as submission:
         if connection is None:
-            return _handles(queue, await queue.store.ask(inbox.enqueue, submission, write=True))
-        from asyncq.transactional import enqueue_on
+            ids, token = await queue.store.ask(inbox.enqueue, submission, write=True), None
+        else:
+            from asyncq.transactional import enqueue_on
 
-        return _handles(queue, *await enqueue_on(connection, queue.store, submission))
+            ids, token = await enqueue_on(connection, queue.store, submission)
+    jobs = _handles(queue, ids[:_PAGE], token)
+    for start in range(_PAGE, len(ids), _PAGE):
+        await asyncio.sleep(0)
+        jobs += _handles(queue, ids[start : start + _PAGE], token)
+    return jobs
+
+
+async def _collect(calls: Iterable[Call[Any]], verb: str, store: str) -> list[Draft]:
+    """A generator builds its calls only now, so let the event loop run in between."""
+    if not isinstance(calls, Iterator):
+        return drafts_of(calls, verb, store)
+    drafts: list[Draft] = []
+    while True:
+        drafts += (page := drafts_of(islice(calls, _PAGE), verb, store))
+        if len(page) < _PAGE:
+            return drafts
+        await asyncio.sleep(0)
 
 
 def _handles(queue: Queue, ids: Sequence[int], token: str | None = None) -> list[Job[Any]]:

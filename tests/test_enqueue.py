@@ -217,3 +217,11 @@ async def test_a_plain_task_enqueues_through_sync(queue):
     job = await queue.enqueue(spawn())
     await drain(queue)
     assert await results(*map(queue.job, await result(job))) == [1, 2, 3, 4, 5]
+
+
+async def test_the_loop_runs_while_a_long_generator_builds_its_calls(queue):
+    turned = asyncio.Event()
+    asyncio.get_running_loop().call_soon(turned.set)
+    jobs = await queue.enqueue_many(echo(turned.is_set()) for _ in range(4000))
+    assert [(await job.info()).args["value"] for job in (jobs[0], jobs[-1])] == [False, True]
+    assert await queue.count() == 4000
