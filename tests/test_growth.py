@@ -1,6 +1,7 @@
-"""The work in one transaction grows no faster than its input. These count, and time nothing."""
+"""Large transactions: their work and memory grow no faster than they must, and they finish."""
 
 import asyncio
+import time
 from collections import Counter
 from datetime import timedelta
 
@@ -9,7 +10,8 @@ import pytest
 from asyncq.scheduling import books
 from asyncq.scheduling.board import Board
 from asyncq.scheduling.rows import Row
-from tests.support.stores import sqlite_only
+from asyncq.store.postgres import database
+from tests.support.stores import postgres_only, sqlite_only
 from tests.support.waiting import result, until
 
 
@@ -83,3 +85,43 @@ async def test_twins_that_stay_apart_cost_the_same_however_many_wait(queue, box,
         await queue.store.write(count_steps, 0)
     assert len(runs.starts) == 500
     assert steps[400] / 400 < 1.2 * steps[100] / 100
+
+
+async def test_a_large_family_is_never_in_memory_at_once(queue, box, runs, monkeypatch):
+    monkeypatch.setattr(books, "PAGE", 10)
+    held, load = [], books.Books.load
+
+    async def watched_load(self, ids):
+        rows = await load(self, ids)
+        held.append(len(self._rows))
+        return rows
+
+    monkeypatch.setattr(books.Books, "load", watched_load)
+    work, export = runs.task(), runs.task("export", as_user=True)
+    root = await queue.enqueue(runs.broken()())
+    children = await queue.enqueue_many((work(n) for n in range(100)), after=root)
+    last = await queue.enqueue(work("last"), after=children)
+    await box.run()
+    assert await queue.count(state="skipped") == 101
+    await root.retry()
+    await box.run()
+    assert await result(last) == "last"
+    await queue.chain((export() for _ in range(100)), session="s")
+    await queue.end_session("s")
+    assert await queue.count(state="expired") == 100
+    assert max(held) < 30
+
+
+@postgres_only
+async def test_a_transaction_that_is_cut_off_for_its_length_gets_longer(queue, monkeypatch):
+    monkeypatch.setattr(database, "_MOST_IDLE", 0.1)
+    monkeypatch.setitem(database._LOCKING, "idle_in_transaction_session_timeout", "100ms")
+    allowed = []
+
+    async def think_long(tx):
+        allowed.append(await tx.value("SHOW idle_in_transaction_session_timeout"))
+        time.sleep(0.2)
+        await tx.value("SELECT 1")
+
+    await queue.store.write(think_long)
+    assert allowed[0] == "100ms" != allowed[-1]

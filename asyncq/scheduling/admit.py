@@ -10,12 +10,10 @@ from asyncq.drafts import Draft, Options, Policy, Ref, Submission
 from asyncq.errors import AsyncqError, JobNotFound, QueueFull
 from asyncq.info import QUEUED, RETRYABLE
 from asyncq.scheduling import twins
-from asyncq.scheduling.books import Books
+from asyncq.scheduling.books import PAGE, Books
 from asyncq.scheduling.lookup import resolve
-from asyncq.scheduling.rows import Row
+from asyncq.scheduling.rows import Parent, Row
 from asyncq.scheduling.transitions import end, join_session, place
-
-_PAGE = 5_000  # drafts that are held as rows at one time
 
 
 async def admit(
@@ -50,7 +48,7 @@ async def admit(
 
 class Admission:
     def __init__(self, books: Books, *, may_refuse: bool, newest: bool) -> None:
-        self.parents: dict[Ref, Row] = {}
+        self.parents: dict[Ref, Parent | Row] = {}
         self._books = books
         self._may_refuse = may_refuse
         self._newest = newest
@@ -76,12 +74,14 @@ class Admission:
             return
         refs.update(ref for draft, _ in special for ref in draft[4])
         jobs = await resolve(self._books.tx, refs)
-        rows = {row.id: row for row in await self._books.load(set(jobs.values()))}
+        rows = {}
+        async for page in self._books.pages(sorted(set(jobs.values()))):
+            for parent in page:
+                parent.linked = 1
+                rows[parent.id] = Parent(parent.id, parent.state)
         self.parents = {ref: rows[job] for ref, job in jobs.items() if job in rows}
-        for parent in rows.values():
-            parent.linked = 1
         await self._books.flush()  # from here on, `_twins` knows what has changed
-        await self._find_twins(special[:_PAGE])
+        await self._find_twins(special[:PAGE])
         if self._may_refuse:
             await self._measure_room({draft[0] for draft, _ in special})
 
@@ -94,8 +94,8 @@ class Admission:
         session = (digest(options.session), options.session) if options.session else None
         given = list(ids)
         previous = None
-        for start in range(0, len(drafts), _PAGE):
-            page = drafts[start : start + _PAGE]
+        for start in range(0, len(drafts), PAGE):
+            page = drafts[start : start + PAGE]
             if not self.plain and not options.chain:
                 await self._find_twins((draft, options) for draft in page)
             alike = last_policy = last_keys = None
@@ -117,7 +117,7 @@ class Admission:
                 if session:
                     self._books.sessions.append((ids[n], *session))
             self._held += len(page)
-            if self._held >= _PAGE:
+            if self._held >= PAGE:
                 await self.store()
                 await self._books.turn_page()
         return given
@@ -188,7 +188,7 @@ class Admission:
             join_session(self._books, row, options.session)
         return row
 
-    def _await_parents(self, row: Row, parents: list[Row], unknown: int | None) -> None:
+    def _await_parents(self, row: Row, parents: list[Parent | Row], unknown: int | None) -> None:
         if parents:
             row.pending = sum([parent.state != "succeeded" for parent in parents])
         if unknown is not None:
@@ -202,9 +202,9 @@ class Admission:
 
     def _parents_of(
         self, draft: Draft, options: Options, previous: Row | None = None
-    ) -> tuple[list[Row], int | None]:
+    ) -> tuple[list[Parent | Row], int | None]:
         """A draft's parents, and the id of one that is unknown."""
-        parents = {previous.id: previous} if previous else {}
+        parents: dict[int, Parent | Row] = {previous.id: previous} if previous else {}
         unknown = None
         # In a chain, the later steps follow `after` by way of the first.
         for ref in draft[4] if previous else options.after + draft[4]:

@@ -5,7 +5,7 @@ counters and the journal in step, so that no rule has to remember to.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -15,6 +15,8 @@ from asyncq.scheduling.rows import FIELDS, TEXTS, Row, counters, values_of
 from asyncq.store import bulk
 from asyncq.store.interface import Transaction
 from asyncq.store.schema import TASK_KEY
+
+PAGE = 5_000  # jobs that are held as rows at one time
 
 _SELECT = f"SELECT {', '.join(FIELDS)} FROM asyncq_jobs WHERE "
 _LARGE_ARGS = 4_000
@@ -50,6 +52,19 @@ class Books:
             for values in await self.tx.fetch_bulk(_SELECT + "id = ANY($1)", missing):
                 rows[values[0]] = Row.loaded(values)
         return [rows[job_id] for job_id in ids if job_id in rows]
+
+    async def pages(self, ids: Sequence[int]) -> AsyncIterator[list[Row]]:
+        """As `load`, for any number of jobs. A page's rows must not be changed after its turn."""
+        if len(ids) <= PAGE:
+            yield await self.load(ids)
+            return
+        await self.flush()
+        known = len(self._rows)
+        for start in range(0, len(ids), PAGE):
+            yield await self.load(ids[start : start + PAGE])
+            await self.flush()
+            while len(self._rows) > known:
+                self._rows.popitem()
 
     async def select(self, where: str, *params: Any) -> list[Row]:
         await self.flush()

@@ -1,7 +1,5 @@
 """What users do to stored jobs: cancel, retry, delete, pause, and end a session."""
 
-from collections.abc import Container
-
 from asyncq.checks import digest
 from asyncq.info import FINISHED, QUEUED, RETRYABLE
 from asyncq.scheduling import moves
@@ -50,36 +48,38 @@ async def retry(tx: Transaction, ids: list[int], states: frozenset[str]) -> list
     """Bring jobs back with their skipped descendants, and give the ids of all that came back."""
     books = Books(tx)
     rows = [row for row in await books.load(ids) if row.state in RETRYABLE and row.state in states]
-    roots = {row.id for row in rows}
-    candidates = {row.id: row for row in rows}
-    revived: dict[int, Row] = {}
+    asked = {row.id: row for row in rows}
+    revived: list[int] = []
+    candidates = set(asked)
     # Look only below jobs that do come back, or each page of a lost chain would read all the rest.
-    while fresh := await _revivable(tx, candidates, revived):
-        revived |= {job: candidates.pop(job) for job in fresh}
-        parents = [job for job in fresh if job in roots and revived[job].linked]
+    while candidates:
+        fresh = []
+        async for page in books.pages(sorted(candidates)):
+            fresh += await _revive(books, page)
+        revived += fresh
+        parents = [job for job in fresh if job in asked and asked.pop(job).linked]
         below = await descendants(books, parents, "skipped")
-        candidates |= {row.id: row for row in below if row.id not in revived}
-    for row in revived.values():
-        row.failures = row.crashes = 0
-        row.finished_at = row.error = row.progress = row.message = None
-        row.run_at = max(tx.now, row.not_before or 0)
-        row.state = "waiting"
-    await place(books, [revived[job] for job in sorted(revived)])
+        candidates = {*asked, *below} if below else set()
     await books.close()
-    return list(revived)
+    return revived
 
 
-async def _revivable(tx: Transaction, rows: dict[int, Row], revived: Container[int]) -> set[int]:
-    """Those of the jobs whose lost parents all come back too."""
+async def _revive(books: Books, rows: list[Row]) -> list[int]:
+    """Bring back those jobs whose lost parents all come back too. Parents must come first."""
     lost_parents: dict[int, list[int]] = {}
-    if children := [row.id for row in rows.values() if row.pending]:
-        for child, parent in await tx.fetch_bulk(_LOST_PARENTS, children, list(RETRYABLE)):
+    if children := [row.id for row in rows if row.pending]:
+        for child, parent in await books.tx.fetch_bulk(_LOST_PARENTS, children, list(RETRYABLE)):
             lost_parents.setdefault(child, []).append(parent)
-    found: set[int] = set()
-    for job in sorted(rows):  # a parent is older than its children
-        if all(parent in found or parent in revived for parent in lost_parents.get(job, ())):
-            found.add(job)
-    return found
+    revived = {}
+    for row in rows:
+        if all(parent in revived for parent in lost_parents.get(row.id, ())):
+            revived[row.id] = row
+            row.failures = row.crashes = 0
+            row.finished_at = row.error = row.progress = row.message = None
+            row.run_at = max(books.now, row.not_before or 0)
+            row.state = "waiting"
+    await place(books, list(revived.values()))
+    return list(revived)
 
 
 async def delete(tx: Transaction, ids: list[int], states: frozenset[str]) -> list[int]:
@@ -123,6 +123,7 @@ async def end_session(tx: Transaction, session: str) -> int:
     await bulk.insert(tx, "asyncq_ended_sessions", ended, "DO NOTHING")
     books = Books(tx)
     ids = await find_ids(tx, Selection(states=frozenset(QUEUED), session=session, as_user=True))
-    await place(books, await books.load(ids))
+    async for page in books.pages(ids):  # children first, so that they expire and are not skipped
+        await place(books, page)
     await books.close()
     return len(ids)

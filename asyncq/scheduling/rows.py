@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from asyncq.drafts import Policy
 from asyncq.info import QUEUED
@@ -81,6 +81,14 @@ class Row:
         row.stored = values = tuple(values)
         vars(row).update(zip(FIELDS, values, strict=True))
         return row
+
+
+class Parent(NamedTuple):
+    """What a new job needs to know of a stored one that it waits for. It may have a million."""
+
+    id: int
+    state: str
+    stored: bool = True
 
 
 def counters(state: str, worker: int | None, started_at: int | None) -> tuple[str, ...]:

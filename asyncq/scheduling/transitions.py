@@ -69,22 +69,23 @@ async def end(books: Books, rows: list[Row], state: str) -> None:
     if parents := [row.id for row in rows if row.linked]:
         if state == "succeeded":
             await _release_children(books, parents)
-        elif skipped := await descendants(books, parents, "waiting"):
+        else:
             cause = f"Job {parents[0]}" if len(parents) == 1 else "A job"
-            for row in skipped:
-                row.error = f"{cause}, which it depends on, ended {state}."
-            await _close(books, skipped, "skipped")
+            async for skipped in books.pages(await descendants(books, parents, "waiting")):
+                for row in skipped:
+                    row.error = f"{cause}, which it depends on, ended {state}."
+                await _close(books, skipped, "skipped")
     await _call_next_twins(books, vacated)
 
 
-async def descendants(books: Books, parents: list[int], state: str) -> list[Row]:
+async def descendants(books: Books, parents: list[int], state: str) -> list[int]:
     """The jobs in `state` that depend on `parents`, directly or through others in that state."""
     await books.flush()
     children = "SELECT e.child FROM {} asyncq_edges e WHERE {} AND " + f"{state_of('e.child')} = $2"
     first = children.format("", "e.parent = ANY($1)")
     further = children.format("below CROSS JOIN", same("e.parent", "below.id"))
     sql = f"WITH RECURSIVE below(id) AS ({first} UNION {further}) SELECT id FROM below"
-    return await books.load(await books.tx.column(sql, parents, state) if parents else ())
+    return sorted(await books.tx.column(sql, parents, state)) if parents else []
 
 
 async def sessions_of(books: Books, rows: list[Row]) -> dict[int, dict[str, str]]:
@@ -146,16 +147,17 @@ async def _release_children(books: Books, parents: list[int]) -> None:
     if books.edges:
         await books.flush()
     sql = "SELECT parent, child FROM asyncq_edges WHERE parent = ANY($1)"
-    edges = await books.tx.fetch_bulk(sql, parents)
-    children = {row.id: row for row in await books.load({child for _, child in edges})}
-    for parent, child in edges:
-        row = children[child]
-        row.pending -= 1
-        if row.merge_key is not None:
-            row.merge_key ^= mark_of(parent)
-    free = [row for row in children.values() if not row.pending and row.state == "waiting"]
-    if free:
-        await place(books, sorted(free, key=lambda row: row.id))
+    parents_of: dict[int, list[int]] = {}
+    for parent, child in await books.tx.fetch_bulk(sql, parents):
+        parents_of.setdefault(child, []).append(parent)
+    async for children in books.pages(sorted(parents_of)):
+        for row in children:
+            for parent in parents_of.pop(row.id):
+                row.pending -= 1
+                if row.merge_key is not None:
+                    row.merge_key ^= mark_of(parent)
+        if free := [row for row in children if not row.pending and row.state == "waiting"]:
+            await place(books, free)
 
 
 async def _signed_out(books: Books, rows: list[Row]) -> dict[int, Row]:

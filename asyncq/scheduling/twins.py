@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from asyncq.checks import digest
 from asyncq.drafts import Draft, Options, Policy
 from asyncq.scheduling.books import Books
-from asyncq.scheduling.rows import Row, mark_of
+from asyncq.scheduling.rows import Parent, Row, mark_of
 from asyncq.store import bulk
 
 # Jobs merge only if all three agree: the twin key, how many parents are unfinished, and a mark of
@@ -23,7 +23,7 @@ _UNSTARTED = """
 """
 
 
-def identity(draft: Draft, options: Options, parents: Iterable[Row]) -> Identity:
+def identity(draft: Draft, options: Options, parents: Iterable[Parent | Row]) -> Identity:
     twin = draft[3] or ""
     if draft[0].as_user:
         twin = digest(f"{twin}{options.session}")

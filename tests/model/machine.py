@@ -6,7 +6,7 @@ from unittest.mock import patch
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from asyncq.scheduling import moves
+from asyncq.scheduling import books, moves
 from tests.model import audit
 from tests.model.catalog import KEEP, MILLISECOND, SECOND, TASKS
 from tests.model.lockstep import FLOOD, START, Lockstep
@@ -60,11 +60,13 @@ class QueueMachine(RuleBasedStateMachine):
         crew=st.lists(st.tuples(slots, repertoires), min_size=1, max_size=3),
         streak=st.sampled_from([0, 1, 3, moves.STREAK]),
         fold_after=st.sampled_from([moves.FOLD_AFTER, 25, 6, 1]),
+        page=st.sampled_from([books.PAGE, 1, 2]),
         unwatched=st.sampled_from([0, 0, 30]),
     )
-    def begin(self, mix, crew, streak, fold_after, unwatched):
+    def begin(self, mix, crew, streak, fold_after, page, unwatched):
         # Small values send even a few jobs through the log that is meant for fast drains.
         self._cleanups.enter_context(patch.multiple(moves, STREAK=streak, FOLD_AFTER=fold_after))
+        self._cleanups.enter_context(patch.object(books, "PAGE", page))
         self.unwatched_steps = unwatched
         self.mix = mix  # few tasks in a run, so that their jobs meet
         for worker in crew:

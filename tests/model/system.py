@@ -2,12 +2,15 @@
 
 import asyncio
 import itertools
+from collections import defaultdict
 from contextlib import suppress
+from unittest.mock import patch
 
 from asyncq import Queue
 from asyncq.scheduling import board, workers
 from asyncq.scheduling.exchange import Report, Standing
 from asyncq.scheduling.finish import Outcome
+from asyncq.scheduling.rota import Rota
 from asyncq.scheduling.step import Seat
 from asyncq.store.location import locate
 from asyncq.store.store import Store
@@ -60,10 +63,20 @@ class Worker:
         if after_rollback:
             with suppress(RolledBack):
                 self._system.call(self._store.write, step_in_vain)
-        orders = self._system.call(self._store.write, self._seat.step, self._standing, report)
+        among_peers, are_peers = [False], Rota.are_peers
+
+        def noting(rota):
+            among_peers.append(are_peers(rota))
+            return among_peers[-1]
+
+        with patch.object(Rota, "are_peers", noting):
+            orders = self._system.call(self._store.write, self._seat.step, self._standing, report)
         self._standing, self.wake_at = orders.standing, orders.wake_at
         self.told_to_cancel.update(orders.cancel)
         claimed = [row for _, rows in orders.claims for row in rows]
+        if among_peers[-1]:  # whole rounds were dealt at once, so judge them round by round
+            turns = defaultdict(itertools.count)
+            claimed.sort(key=lambda row: next(turns[row[board.LANE]]))
         self.attempts |= {row[board.ID]: row for row in claimed}
         return claimed
 

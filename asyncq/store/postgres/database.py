@@ -1,6 +1,7 @@
 """Opening a PostgreSQL store, and running transactions under its one advisory lock."""
 
 import asyncio
+import math
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -36,11 +37,10 @@ from asyncq.times import HOUR
 
 _NO_ANSWER = 20.0  # seconds after which a silent connection counts as broken
 _LOCK = "SELECT pg_advisory_xact_lock(1634957667, {key})"
-_LOCKING = {
-    "lock_timeout": "1s",
-    # A frozen process must not keep the lock from everyone else.
-    "idle_in_transaction_session_timeout": "5s",
-}
+_MOST_IDLE = 5.0  # seconds, so that a frozen process cannot keep the lock from everyone else
+_MOST_LEEWAY = 256
+_IDLE_TIMEOUT = "idle_in_transaction_session_timeout"
+_LOCKING = {"lock_timeout": "1s", _IDLE_TIMEOUT: f"{_MOST_IDLE}s"}
 # The schema that holds the store, or else would: its lock's key, and whether the store is there.
 # A query, not to_regclass(): that may answer from a cache that predates our wait for the lock.
 _FIND_STORE = """
@@ -96,6 +96,8 @@ class PostgresDatabase(Database):
         self._writer: Connection | None = None
         self._reader: PostgresReader | None = None
         self._tx: PostgresTransaction | None = None
+        self._began_at = math.inf
+        self._leeway = 1  # times the usual timeouts
         self._identity = secrets.randbits(62)
         self._serial = 0
         self._missing_since: dict[int, float] = {}
@@ -112,11 +114,14 @@ class PostgresDatabase(Database):
         if self._writer is None or self._writer.is_closed():
             self._writer = await self._connect(self._settings)
         settings = set_all(self._settings, "LOCAL") if self._proxied else ""
+        if self._leeway > 1:
+            settings += set_all({_IDLE_TIMEOUT: f"{_MOST_IDLE * self._leeway}s"}, "LOCAL")
         await self._writer.execute(_BEGIN + settings + self._lock)
         *meta, now = (await self._writer.fetch(_READ_META))[0]
         schema.check_format(meta[0], self._location.name)
         self._tx = PostgresTransaction(self._writer, meta, self._clock() if self._clock else now)
-        self._tx.absent = self._absent
+        self._tx.absent, self._tx.timeout = self._absent, _NO_ANSWER * self._leeway
+        self._began_at = time.monotonic()
         return self._tx
 
     async def commit(self) -> None:
@@ -136,6 +141,7 @@ class PostgresDatabase(Database):
             if tx.changed and isinstance(explained, StoreUnavailable):
                 raise CommitInDoubt(*explained.args) from None
             raise
+        self._leeway, self._began_at = 1, math.inf
 
     async def was_committed(self) -> bool:
         tx = await self.begin()  # with the lock in hand, the old transaction is surely over
@@ -145,6 +151,10 @@ class PostgresDatabase(Database):
         return serial == self._serial
 
     async def rollback(self) -> None:
+        if time.monotonic() - self._began_at > _MOST_IDLE * self._leeway:
+            # It may have been cut off only for its size, and must not meet that fate for ever.
+            self._leeway = min(self._leeway * 4, _MOST_LEEWAY)
+        self._began_at = math.inf
         if self._writer:
             try:
                 await asyncio.wait_for(self._writer.execute("ROLLBACK"), 1)

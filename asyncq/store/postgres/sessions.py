@@ -69,19 +69,21 @@ class PostgresTransaction(_Session, Transaction):
     def __init__(self, connection: Connection, meta: Sequence[int], now: int) -> None:
         super().__init__(meta, now)
         self.changed = False
+        self.timeout: float | None = None  # for each statement
         self._connection = connection
         self._unsent: dict[str, tuple[str, tuple[Any, ...]]] = {}
 
     async def fetch(self, sql: str, *params: Any) -> Rows:
         if self._unsent:
             await self.send()
-        return await self._connection.fetch(sql, *params)
+        return await self._connection.fetch(sql, *params, timeout=self.timeout)
 
     async def execute(self, sql: str, *params: Any) -> int:
         if self._unsent:
             await self.send()
         self.changed = True
-        return int((await self._connection.execute(sql, *params)).rpartition(" ")[2])
+        status = await self._connection.execute(sql, *params, timeout=self.timeout)
+        return int(status.rpartition(" ")[2])
 
     async def write(self, sql: str, *params: Any) -> None:
         table = _table(sql)
@@ -101,7 +103,7 @@ class PostgresTransaction(_Session, Transaction):
         writes, self._unsent = self._unsent.values(), {}
         sql = _combine(tuple((sql, len(params)) for sql, params in writes), select)
         values = [value for _, params in writes for value in params]
-        return (await self._connection.fetch(sql, *values))[0][0]
+        return (await self._connection.fetch(sql, *values, timeout=self.timeout))[0][0]
 
 
 @lru_cache(2048)
