@@ -34,7 +34,7 @@ class Standing(NamedTuple):
     paused: frozenset[str] = frozenset()
     running: Mapping[int, Lane] = {}
     holds: Mapping[str, int] = {}
-    wants: Mapping[str, tuple[str, int]] = {}
+    wants: Mapping[str, tuple[list[str], int]] = {}
     now: int = 0
     streak: int = 0  # plain successes since anything else was reported
     logged: Set[int] = frozenset()  # running jobs whose claims were in the log...

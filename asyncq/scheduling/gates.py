@@ -17,23 +17,14 @@ from asyncq.times import MILLISECOND, NEVER
 
 _NOTHING_RUNNING: dict[str, int] = {}
 _MOST_OPENINGS = 1_000  # in one claim
+_MOST_WANTS = 64
 _GIVE_WAY = 50 * MILLISECOND
 
 
 class Gate:
     __slots__ = (
-        *(
-            "bucket",
-            "gave_way_at",
-            "keep_from",
-            "keep_until",
-            "keeper",
-            "last",
-            "limit",
-            "line",
-            "name",
-        ),
-        *("called", "read_in", "served_at", "users"),
+        *("bucket", "called", "gave_way_at", "keep_from", "keep_until", "keeper", "last"),
+        *("limit", "line", "name", "read_in", "served_at", "users"),
     )
 
     def __init__(self, name: str, limit: Limit) -> None:
@@ -50,6 +41,11 @@ class Gate:
         self.served_at = 0
         self.gave_way_at = 0
 
+    @property
+    def outrun(self) -> bool:
+        """Whether another worker has spent from this rate since we did."""
+        return self.bucket.written_at > self.served_at
+
 
 class Gates:
     def __init__(self, rota: Rota) -> None:
@@ -57,7 +53,8 @@ class Gates:
         self._rota = rota
         self._stirring: dict[Gate, None] = {}  # those with a line that may be open
         self._timers: list[tuple[int, str]] = []
-        self._shared: dict[Gate, None] = {}  # those with a line that other tasks use too
+        self._shared: dict[Gate, dict[str, int]] = {}  # lanes in line by task, for shared limits
+        self._kept: dict[Gate, None] = {}  # shared ones at which a lane may be keeping a permit
         self._claim = 0
         self._parked: set[Lane] = set()  # in this claim
         self._now = 0
@@ -162,16 +159,23 @@ class Gates:
         """Whether a lane waits for a concurrency gate, which any worker's ending may open."""
         return bool(self._stirring)
 
-    def wants(self) -> dict[str, tuple[str, int]]:
-        """Tell other workers what we wait for, with which task, and when we last had it."""
-        return {
-            # No worker knows the task "", so all of them give way to a lane that keeps permits.
-            gate.name: ("", -1)
-            if _caller(gate)
-            else (gate.line.next(_NOTHING_RUNNING).task, gate.served_at)
-            for gate in islice(self._shared, 64)
-            if gate.line
+    def wants(self) -> dict[str, tuple[list[str], int]]:
+        """Tell other workers what we wait for, with which tasks, and when we last had it.
+
+        No worker knows the task "", so all of them give way to a lane that keeps permits. Its time
+        is negative: they give way briefly, or until that time without its sign.
+        """
+        wanted = {
+            gate.name: ([""], -1) if _caller(gate) else (sorted(tasks), gate.served_at)
+            for gate, tasks in islice(self._shared.items(), _MOST_WANTS)
         }
+        self._kept = {gate: None for gate in self._kept if gate.keep_until > self._now}
+        for gate in islice(self._kept, _MOST_WANTS):
+            # Only while it waits for a rate, as a worker that stalls would never withdraw this.
+            line = gate.keeper and gate.keeper.line
+            if line and line is not gate and line.limit.interval and gate.keep_from <= self._now:
+                wanted[gate.name] = ([""], -gate.keep_until)
+        return wanted
 
     def _permits(self, gate: Gate, lane: Lane | None = None) -> int:
         limit, now = gate.limit, self._now
@@ -181,7 +185,10 @@ class Gates:
             permits = limit.size - self._held[gate.name]
         if gate.keep_from <= now < gate.keep_until and gate.keeper is not (lane or _caller(gate)):
             permits -= 1
-        if permits > 0 and self._rivals.get(gate.name, NEVER) < gate.served_at and not gate.keeper:
+        rival = NEVER if gate.keeper else self._rivals.get(gate.name, NEVER)
+        if now < -rival:
+            return permits - 1
+        if permits > 0 and rival < gate.served_at:
             # Our line cannot hold a task that we do not know, so its worker gets a head start.
             gate.gave_way_at = gate.gave_way_at or now
             if now < gate.gave_way_at + _GIVE_WAY:
@@ -196,7 +203,7 @@ class Gates:
         return gate not in lane.owed or keeping.was_just_served(lane, gate)
 
     def _opens(self, gate: Gate) -> int:
-        times = [gate.keep_until, gate.gave_way_at + _GIVE_WAY]
+        times = [gate.keep_until, gate.gave_way_at + _GIVE_WAY, -self._rivals.get(gate.name, 0)]
         if gate.limit.interval:
             times.append(gate.bucket.opens_at(gate.limit))
         return min((time for time in times if time > self._now), default=NEVER)
@@ -230,9 +237,10 @@ class Gates:
         self._parked.add(lane)
         self._stirring[gate] = None
         if gate.limit.shared:
-            self._shared[gate] = None
+            tasks = self._shared.setdefault(gate, {})
+            tasks[lane.task] = tasks.get(lane.task, 0) + 1
         missed_before = gate in lane.owed
-        outrun = turn is gate and gate.bucket.written_at > gate.served_at  # by another worker
+        outrun = turn is gate and gate.outrun
         if outrun and missed_before and len(lane.gates) == 1:
             lane.owed = ()  # a worker that always loses that race must still work down its line
             return
@@ -243,6 +251,7 @@ class Gates:
         missed_twice = bool(lane.owed) if turn is gate else missed_before
         if turn and len(lane.gates) > 1 and (lane.seniority or missed_twice):
             self._stir(keeping.keep(lane, gate, self._now))
+            self._kept.update((each, None) for each in lane.gates if each.limit.shared)
         if turn and (outrun or turn is not gate) and turn not in lane.owed:
             lane.owed += (turn,)
         if turn and turn is not gate:
@@ -262,6 +271,8 @@ class Gates:
         gate, lane.line = lane.line, None
         if gate and gate.line:
             gate.line.remove(lane)
+            if (tasks := self._shared.get(gate)) and (others := tasks.pop(lane.task) - 1):
+                tasks[lane.task] = others
             if not gate.line:
                 gate.line = None
                 self._stirring.pop(gate, None)

@@ -27,7 +27,7 @@ def keep(lane: Lane, blocking: Gate, now: int) -> list[Gate]:
     rivals = {gate.keeper for gate in lane.gates if gate.keeper and gate.keep_until > now}
     if any(rival.seniority < lane.seniority for rival in rivals):
         return freed
-    if was_just_served(lane, blocking) and blocking.last is not lane:
+    if was_just_served(lane, blocking) and blocking.last is not lane and not blocking.outrun:
         return freed  # or a stream with many keys would be served again and again
     rates = [gate for gate in lane.gates if gate.limit.interval]
     if not blocking.limit.interval:

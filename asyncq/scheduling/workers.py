@@ -63,8 +63,8 @@ async def read_others(
     sql = "SELECT holds, wants FROM asyncq_workers WHERE id <> $1"
     for holds, wants in await reader.fetch(sql, worker):
         held.update(json.loads(holds))
-        for gate, (task, served_at) in json.loads(wants).items():
-            if task not in own_tasks:
+        for gate, (tasks, served_at) in json.loads(wants).items():
+            if any(task not in own_tasks for task in tasks):
                 rivals[gate] = min(served_at, rivals.get(gate, served_at))
     return held, rivals
 
