@@ -4,7 +4,7 @@ A gate is one key's allowance of one limit. A lane that meets a closed gate leav
 rota for that gate's line, and costs nothing until the gate opens and calls it back.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import islice
@@ -54,7 +54,7 @@ class Gates:
         self._stirring: dict[Gate, None] = {}  # those with a line that may be open
         self._timers: list[tuple[int, str]] = []
         self._shared: dict[Gate, dict[str, int]] = {}  # lanes in line by task, for shared limits
-        self._kept: dict[Gate, None] = {}  # shared ones at which a lane may be keeping a permit
+        self._kept: deque[Gate] = deque(maxlen=_MOST_WANTS)  # shared ones, lately kept for a lane
         self._claim = 0
         self._parked: set[Lane] = set()  # in this claim
         self._now = 0
@@ -169,11 +169,11 @@ class Gates:
             gate.name: ([""], -1) if _caller(gate) else (sorted(tasks), gate.served_at)
             for gate, tasks in islice(self._shared.items(), _MOST_WANTS)
         }
-        self._kept = {gate: None for gate in self._kept if gate.keep_until > self._now}
-        for gate in islice(self._kept, _MOST_WANTS):
+        for gate in self._kept:
             # Only while it waits for a rate, as a worker that stalls would never withdraw this.
             line = gate.keeper and gate.keeper.line
-            if line and line is not gate and line.limit.interval and gate.keep_from <= self._now:
+            keeping_now = gate.keep_from <= self._now < gate.keep_until
+            if keeping_now and line and line is not gate and line.limit.interval:
                 wanted[gate.name] = ([""], -gate.keep_until)
         return wanted
 
@@ -251,7 +251,7 @@ class Gates:
         missed_twice = bool(lane.owed) if turn is gate else missed_before
         if turn and len(lane.gates) > 1 and (lane.seniority or missed_twice):
             self._stir(keeping.keep(lane, gate, self._now))
-            self._kept.update((each, None) for each in lane.gates if each.limit.shared)
+            self._kept += [g for g in lane.gates if g.limit.shared and g not in self._kept]
         if turn and (outrun or turn is not gate) and turn not in lane.owed:
             lane.owed += (turn,)
         if turn and turn is not gate:
