@@ -77,7 +77,7 @@ class Engine:
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
-    """uvloop halves the cost of each hop, so follow an application that has chosen it."""
+    """uvloop makes each hop cheaper, so follow an application that has chosen it."""
     running = asyncio._get_running_loop()
     if running and type(running).__module__ == "uvloop":
         return type(running)()
