@@ -33,11 +33,13 @@ app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 @app.get("/")
 async def home(request: Request, user: User, since: str = "", q: str = "") -> Response:
     since = since or await queue.cursor()  # before the reads, so that no change falls in between
+    word = q.strip().lower()
     pages = await query(
-        "SELECT id, title FROM pages WHERE author = ?1 AND "
-        "(?2 = '' OR id IN (SELECT page FROM words WHERE word = ?2)) ORDER BY title",
+        "SELECT id, title FROM pages WHERE author = ? AND "
+        "(? = '' OR id IN (SELECT page FROM words WHERE word = ?)) ORDER BY title",
         user.name,
-        q.strip().lower(),
+        word,
+        word,
     )
     steps = await queue.jobs(session=user.session, as_user=True, limit=3)  # the latest export
     shown = {"user": user.name, "since": since, "q": q, "pages": pages, "steps": steps}
