@@ -20,21 +20,6 @@ def check(session):
     session.run(*PYTEST, *session.posargs)
 
 
-@nox.session(python=["3.11", "3.12", "3.13"])
-def pythons(session):
-    """Test on each supported Python."""
-    session.install("-e", ".[test]")
-    session.run(*PYTEST, *session.posargs)
-
-
-@nox.session(python="3.11")
-def lowest(session):
-    """Test with the lowest versions that pyproject.toml allows."""
-    session.install("uv")
-    session.run("uv", "pip", "install", "--resolution", "lowest-direct", "-e", ".[test]")
-    session.run(*PYTEST, *session.posargs)
-
-
 @nox.session
 def chaos(session):
     """Run real producers and workers under random signals, and judge their logs."""
@@ -42,7 +27,7 @@ def chaos(session):
     session.run("python", "-m", "tests.chaos", *session.posargs)
 
 
-@nox.session(python="3.13")
+@nox.session
 def bench(session):
     """Measure asyncq beside other queues. It needs Redis and PostgreSQL installed."""
     session.install("-e", ".[postgres,web]", "-r", "benchmarks/requirements.txt")

@@ -1,7 +1,5 @@
 """What is ambient at an enqueue: the current job, the current session and the current trace."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from contextvars import Context, ContextVar
 from datetime import datetime

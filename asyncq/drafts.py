@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 # A job's id, and the token that tells it from a rolled-back job with the same id, if it needs one.
-Ref = tuple[int, str | None]
+type Ref = tuple[int, str | None]
 
 
 class Policy(NamedTuple):
@@ -22,7 +22,7 @@ class Policy(NamedTuple):
 
 # The policy, the arguments as JSON, the limit keys as JSON, the twin key, and the jobs in the
 # arguments. It is a bare tuple because one is made for each call.
-Draft = tuple[Policy, str, str | None, str | None, tuple[Ref, ...]]
+type Draft = tuple[Policy, str, str | None, str | None, tuple[Ref, ...]]
 
 
 class Options(NamedTuple):

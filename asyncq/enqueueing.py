@@ -1,12 +1,10 @@
 """The way from calls to handles, for coroutines and for blocking code."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 from asyncq import tracing
 from asyncq.context import JobOptions, drafts_of, submit, with_options
@@ -14,11 +12,8 @@ from asyncq.drafts import Draft, Submission
 from asyncq.job import Job
 from asyncq.scheduling import inbox
 from asyncq.tasks import Call
-
-if TYPE_CHECKING:
-    from asyncq.queue import Queue
-
-R = TypeVar("R")
+lazy from asyncq.queue import Queue
+lazy from asyncq.transactional import enqueue_on
 
 _PAGE = 2_000  # calls or handles to build in one turn of the event loop
 
@@ -34,8 +29,6 @@ async def enqueue(
         if connection is None:
             ids, token = await queue.store.ask(inbox.enqueue, submission, write=True), None
         else:
-            from asyncq.transactional import enqueue_on
-
             ids, token = await enqueue_on(connection, queue.store, submission)
     jobs = _handles(queue, ids[:_PAGE], token)
     for start in range(_PAGE, len(ids), _PAGE):
@@ -76,15 +69,15 @@ class Blocking:
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
 
-    def enqueue(self, call: Call[R], /, **options: Unpack[JobOptions]) -> Job[R]:
+    def enqueue[R](self, call: Call[R], /, **options: Unpack[JobOptions]) -> Job[R]:
         return self._enqueue([call], options, "enqueue")[0]
 
-    def enqueue_many(
+    def enqueue_many[R](
         self, calls: Iterable[Call[R]], /, **options: Unpack[JobOptions]
     ) -> list[Job[R]]:
         return self._enqueue(calls, options, "enqueue_many")
 
-    def chain(self, calls: Iterable[Call[R]], /, **options: Unpack[JobOptions]) -> list[Job[R]]:
+    def chain[R](self, calls: Iterable[Call[R]], /, **options: Unpack[JobOptions]) -> list[Job[R]]:
         return self._enqueue(calls, options, "chain")
 
     def _enqueue(

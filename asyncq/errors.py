@@ -1,11 +1,8 @@
 """The errors that asyncq raises, and the exceptions that handlers raise to steer a job."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from asyncq.info import JobInfo
+lazy from asyncq.info import JobInfo
 
 
 class AsyncqError(Exception):

@@ -17,7 +17,7 @@ from asyncq.store.store import Store
 
 log = logging.getLogger("asyncq")
 
-Cursor = tuple[int, int]  # a page of the journal, and a place in it
+type Cursor = tuple[int, int]  # a page of the journal, and a place in it
 END_OF_PAGE = 2**31
 _PAGES_AT_ONCE = 100
 _BUFFER = 2_000
@@ -66,7 +66,7 @@ def subscribe(store: Store, interest: Interest) -> Iterator[Subscription]:
         store.release(engine)
 
 
-async def follow(store: Store, interest: Interest, cursor: Cursor) -> AsyncGenerator[Event, None]:
+async def follow(store: Store, interest: Interest, cursor: Cursor) -> AsyncGenerator[Event]:
     """The events after `cursor`, for ever."""
     with subscribe(store, interest) as subscription:
         while True:

@@ -9,7 +9,7 @@ from asyncq.info import FINISHED, UNFINISHED, JobState
 from asyncq.scheduling.selection import ALL_STATES, Selection
 from asyncq.tasks import Task
 
-LEFT_OUT: Any = object()
+LEFT_OUT: Any = sentinel("LEFT_OUT")
 
 
 class Filters(TypedDict, total=False):

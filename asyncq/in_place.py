@@ -2,13 +2,13 @@
 
 import inspect
 from collections import deque
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from anyio import to_thread
 
 from asyncq.context import CurrentJob, ambient_session, running_job
 from asyncq.drafts import Submission
 from asyncq.tasks import Call
-
-R = TypeVar("R")
 
 
 class _InPlace(CurrentJob):
@@ -26,7 +26,7 @@ class _InPlace(CurrentJob):
         return call
 
 
-async def run_in_place(call: Call[R]) -> R:
+async def run_in_place[R](call: Call[R]) -> R:
     follow_ups: deque[Call[Any]] = deque()
     result: R = await _run(call, follow_ups)
     while follow_ups:
@@ -35,8 +35,6 @@ async def run_in_place(call: Call[R]) -> R:
 
 
 async def _run(call: Call[Any], follow_ups: deque[Call[Any]]) -> Any:
-    from anyio import to_thread
-
     signature = call.task.signature
     values = signature.decode(call.draft[1], call.handles)
     job = _InPlace(call)

@@ -1,12 +1,10 @@
 """The handle to a stored job."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, get_args
 
 from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, from_json
 
@@ -23,12 +21,9 @@ from asyncq.scheduling.lookup import Target
 from asyncq.scheduling.selection import ALL_STATES
 from asyncq.store.interface import Reader, Transaction
 from asyncq.times import SECOND, Duration, duration
+lazy from asyncq.queue import Queue
 
-if TYPE_CHECKING:
-    from asyncq.queue import Queue
-
-R_co = TypeVar("R_co", covariant=True)
-Decoder = Callable[[str | None, object], Any]
+type Decoder = Callable[[str | None, object], Any]
 
 
 class _Sighting(NamedTuple):
@@ -39,7 +34,7 @@ class _Sighting(NamedTuple):
     result: str | None
 
 
-class Job(Generic[R_co]):
+class Job[R]:
     """Get one from `enqueue`, or from `queue.job(id)` in any process."""
 
     __slots__ = ("_decode", "_queue", "_session", "_token", "id")
@@ -62,7 +57,7 @@ class Job(Generic[R_co]):
     def ref(self) -> Ref:
         return self.id, self._token
 
-    async def result(self, timeout: Duration | None = None) -> R_co:
+    async def result(self, timeout: Duration | None = None) -> R:
         """Wait for the job's value. Any ending but success raises `JobFailed`."""
         seconds = None if timeout is None else duration("timeout", timeout) / SECOND
         now = asyncio.get_running_loop().time()
@@ -86,7 +81,7 @@ class Job(Generic[R_co]):
             raise JobFailed(await self.info())
         task = self._queue.registry.tasks.get(seen.task)
         decode = self._decode or (task.signature.decode_result if task else _decoder(Any))
-        value: R_co = decode(seen.result, self._queue)
+        value: R = decode(seen.result, self._queue)
         return value
 
     async def info(self) -> JobInfo:

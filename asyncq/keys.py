@@ -16,7 +16,7 @@ from pydantic_core import to_jsonable_python
 from asyncq.checks import MAX_NAME, digest, shorten, storable
 from asyncq.errors import InvalidArguments, UsageError, bad_option, describe
 
-KeyLike = str | Callable[..., Any]
+type KeyLike = str | Callable[..., Any]
 
 _dump = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
 
@@ -93,10 +93,10 @@ def _sort_sets(data: Any, value: Any) -> Any:
         originals = value.values() if isinstance(value, Mapping) else ()
         if len(originals) != len(data):
             return data
-        return dict(zip(data, map(_sort_sets, data.values(), originals), strict=True))
+        return dict(zip(data, map(_sort_sets, data.values(), originals, strict=False), strict=True))
     if isinstance(data, list):
         aligned = isinstance(value, Set | list | tuple | deque) and len(value) == len(data)
-        items = map(_sort_sets, data, value if aligned else repeat(None))
+        items = map(_sort_sets, data, value if aligned else repeat(None), strict=False)
         return sorted(items, key=_dump) if isinstance(value, Set) else list(items)
     return data
 

@@ -1,7 +1,5 @@
 """Limits as users write them, and the arithmetic of a rate."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field

@@ -105,7 +105,7 @@ def _families(overview: Overview) -> Iterator[Metric]:
     yield _histograms("run", "An attempt's duration.", {t.name: t.runs for t in tasks})
 
     workers = GaugeMetricFamily("asyncq_workers", "Workers.", labels=["state"])
-    for condition in get_args(WorkerState):
+    for condition in get_args(WorkerState.__value__):
         workers.add_metric([condition], sum(w.state == condition for w in overview.workers))
     yield workers
     yield GaugeMetricFamily("asyncq_slots", "The slots of all live workers.", overview.slots)

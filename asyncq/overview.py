@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from asyncq.figures import span
 from asyncq.info import JobState
 
-WorkerState = Literal["idle", "busy", "stopping", "unresponsive", "dead"]
+type WorkerState = Literal["idle", "busy", "stopping", "unresponsive", "dead"]
 
 
 class _Reading(BaseModel):

@@ -7,12 +7,21 @@ from collections import deque
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from functools import cached_property, partial
-from types import NoneType, UnionType
-from typing import Any, NotRequired, Protocol, Union, get_args, get_origin, get_type_hints
+from types import GenericAlias, NoneType
+from typing import (
+    Any,
+    NotRequired,
+    Protocol,
+    TypedDict,
+    TypeForm,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError, from_json, to_json
-from typing_extensions import TypedDict
 
 from asyncq.checks import MAX_DEPTH, MAX_PAYLOAD_BYTES
 from asyncq.errors import InvalidArguments, InvalidResult, describe
@@ -44,10 +53,11 @@ class Codec:
     and are read back from that dict, or from the queue that the reader passes.
     """
 
-    def __init__(self, annotation: Any, json_native: bool = False) -> None:
+    def __init__(self, annotation: TypeForm[Any], json_native: bool = False) -> None:
         self._json_native = json_native
         # pydantic takes `config=` only for a type that cannot have a config of its own.
-        adapter: TypeAdapter[Any] = TypeAdapter(tuple[annotation], config=_CONFIG)
+        box: Any = GenericAlias(tuple, annotation)
+        adapter: TypeAdapter[Any] = TypeAdapter(box, config=_CONFIG)
         self._from_python = adapter.validator.validate_python
         self._from_json = adapter.validator.validate_json
         self._to_json = adapter.serializer.to_json
@@ -150,7 +160,7 @@ def _is_json_native(hint: Any) -> bool:
     origin, parts = get_origin(hint), get_args(hint)
     if origin is dict:
         return bool(parts) and parts[0] is str and _is_json_native(parts[1])
-    if origin in (list, UnionType, Union):
+    if origin in (list, Union):
         return bool(parts) and all(map(_is_json_native, parts))
     return any(hint is scalar for scalar in _SCALARS)
 
@@ -249,7 +259,7 @@ class Signature:
         """The same for all spellings of the same arguments."""
         values = values.copy()
         for name, default in self.defaults.items():
-            value = values.get(name, self)
+            value = values.get(name, _Kind.empty)
             if value == default and isinstance(value, bool) == isinstance(default, bool):
                 del values[name]
         if _SCALARS.issuperset(map(type, values.values())):
@@ -313,7 +323,7 @@ class Signature:
         return _codec(hint, _is_json_native(hint))
 
 
-def _codec(annotation: Any, json_native: bool) -> Codec:
+def _codec(annotation: TypeForm[Any], json_native: bool) -> Codec:
     try:
         return Codec(annotation, json_native)
     except PydanticUserError as error:

@@ -1,7 +1,5 @@
 """The queue: what an application holds."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import weakref
@@ -25,7 +23,7 @@ from contextlib import (
 )
 from datetime import timedelta
 from types import MappingProxyType, ModuleType
-from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar, Unpack, overload
+from typing import Any, Self, Unpack, overload
 
 from asyncq import feed, tracing
 from asyncq.checks import MAX_INTEGER, check_integer, check_name, digest
@@ -46,13 +44,9 @@ from asyncq.store.location import locate
 from asyncq.store.store import Store
 from asyncq.tasks import Call, Task, TaskDecorator, TaskOptions
 from asyncq.times import Duration, duration
-
-if TYPE_CHECKING:
-    from asyncq.worker.worker import Worker
-
-P = ParamSpec("P")
-R = TypeVar("R")
-Generator = TypeVar("Generator", bound=Callable[..., AsyncIterator[Any]])
+lazy from asyncq.copying import copy
+lazy from asyncq.store.sqlite.backup import back_up
+lazy from asyncq.worker.worker import Worker
 
 _SETTLE_FOR = 2.0
 _CHANGES_AT_ONCE = 1_000  # in one transaction, so that others get the write lock in between
@@ -100,11 +94,11 @@ class Queue:
     # Defining
 
     @overload
-    def task(
+    def task[**P, R](
         self, fn: Callable[P, Awaitable[R]], /, **options: Unpack[TaskOptions]
     ) -> Task[P, R]: ...
     @overload
-    def task(self, fn: Callable[P, R], /, **options: Unpack[TaskOptions]) -> Task[P, R]: ...
+    def task[**P, R](self, fn: Callable[P, R], /, **options: Unpack[TaskOptions]) -> Task[P, R]: ...
     @overload
     def task(self, /, **options: Unpack[TaskOptions]) -> TaskDecorator: ...
     def task(self, fn: Any = None, /, **options: Unpack[TaskOptions]) -> Any:
@@ -140,24 +134,24 @@ class Queue:
         fingerprint = signature.fingerprint(signature.decode(text, self), text)
         self.registry.add_schedule(Schedule(submission, fingerprint, cron, every, timezone, name))
 
-    def on_worker(self, generator: Generator) -> Generator:
+    def on_worker[G: Callable[..., AsyncIterator[Any]]](self, generator: G) -> G:
         """Wrap each worker's life. What the generator yields is `current_job().resources`."""
         self.registry.on_worker.append(as_hook("on_worker", generator))
         return generator
 
-    def around_job(self, generator: Generator) -> Generator:
+    def around_job[G: Callable[..., AsyncIterator[Any]]](self, generator: G) -> G:
         """Wrap each attempt. Its exception is raised at the generator's `yield`."""
         self.registry.around_job.append(as_hook("around_job", generator))
         return generator
 
-    def restore_session(self, generator: Generator) -> Generator:
+    def restore_session[G: Callable[..., AsyncIterator[Any]]](self, generator: G) -> G:
         """Sign the user in around each `as_user` job, or raise `SessionExpired`."""
         self.registry.restore_session = as_hook("restore_session", generator, "session_id")
         return generator
 
     # Enqueueing
 
-    async def enqueue(
+    async def enqueue[R](
         self, call: Call[R], /, *, connection: object = None, **options: Unpack[JobOptions]
     ) -> Job[R]:
         """Store a job. With `connection`, do so inside that connection's transaction."""
@@ -166,7 +160,7 @@ class Queue:
         submission = submit((call,), options, "enqueue", self.store.name)
         return Job(self, (await self.store.ask(inbox.enqueue, submission, write=True))[0])
 
-    async def enqueue_many(
+    async def enqueue_many[R](
         self,
         calls: Iterable[Call[R]],
         /,
@@ -177,7 +171,7 @@ class Queue:
         """Store a job for each call: all or none, in order, as one stream."""
         return await enqueue(self, calls, options, "enqueue_many", connection)
 
-    async def chain(
+    async def chain[R](
         self,
         calls: Iterable[Call[R]],
         /,
@@ -259,7 +253,7 @@ class Queue:
         session: str = LEFT_OUT,
         job: Job[Any] | int | None = None,
         since: str | None = None,
-    ) -> AsyncGenerator[Event, None]:
+    ) -> AsyncGenerator[Event]:
         """Progress and endings from any process: from now on, or after the event `since`."""
         owned_by = owner("session", session)
         handle = job if job is None or isinstance(job, Job) else self.job(job)
@@ -267,7 +261,7 @@ class Queue:
         store = self.store
         now = store.read_from_thread(journal.position)  # at once, so that "now" is this call
 
-        async def follow() -> AsyncGenerator[Event, None]:
+        async def follow() -> AsyncGenerator[Event]:
             latest = (await asyncio.wrap_future(now), feed.END_OF_PAGE)
             interest = feed.Interest(
                 await handle.resolve() if handle else None, owned_by and digest(owned_by)
@@ -319,14 +313,10 @@ class Queue:
 
     async def backup(self, path: str | os.PathLike[str]) -> None:
         """Write an SQLite store, as it stands at one moment, to a new file. Workers may run."""
-        from asyncq.store.sqlite.backup import back_up
-
         await back_up(self.store, path)
 
     async def copy_to(self, other: Queue) -> int:
         """Copy this stopped queue into the other's empty store, and tell how many jobs it has."""
-        from asyncq.copying import copy
-
         return await copy(self.store, other.store)
 
     # Running
@@ -338,8 +328,6 @@ class Queue:
         grace: Duration = 8,
     ) -> Worker:
         """A worker with `concurrency` slots, for `tasks` (also names or globs) or else for all."""
-        from asyncq.worker.worker import Worker  # producers need not pay for importing it
-
         return Worker(self, concurrency, tasks, grace)
 
     @asynccontextmanager
@@ -351,7 +339,7 @@ class Queue:
     def _limits(self) -> dict[str, tuple[Limit, ...]]:
         return {name: self.registry.all_limits(task) for name, task in self.registry.tasks.items()}
 
-    async def _read(
+    async def _read[R](
         self, query: Callable[..., Awaitable[R]], *args: Any, counters_only: bool = False
     ) -> R:
         """Read, with the job rows brought up to date first."""

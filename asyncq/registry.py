@@ -10,7 +10,7 @@ from asyncq.limits import Concurrency, Limit, Rate, check_agreement, to_limit
 from asyncq.schedules import Schedule
 from asyncq.tasks import Task
 
-Hook = Callable[..., AbstractAsyncContextManager[Any]]
+type Hook = Callable[..., AbstractAsyncContextManager[Any]]
 
 
 class Registry:

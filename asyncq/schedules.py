@@ -4,6 +4,8 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+lazy from cronsim import CronSim, CronSimError
+
 from asyncq.checks import check_name, digest
 from asyncq.drafts import Submission
 from asyncq.errors import UsageError, bad_option
@@ -49,8 +51,6 @@ class Schedule:
     def next_after(self, last: int) -> int:
         if self._every:
             return last + self._every
-        from cronsim import CronSim, CronSimError
-
         try:
             ticks = CronSim(self._cron, to_datetime(last).astimezone(self._zone))
         except CronSimError as error:
@@ -73,5 +73,5 @@ def _microseconds(tick: datetime) -> int:
 def _zone(timezone: Any) -> ZoneInfo:
     try:
         return timezone if isinstance(timezone, ZoneInfo) else ZoneInfo(str(timezone))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise bad_option("timezone", 'an IANA name such as "Europe/Paris"', timezone) from None

@@ -1,7 +1,5 @@
 """Tasks, and the calls that are made from them."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import inspect
@@ -10,7 +8,7 @@ import random
 import sys
 import warnings
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
-from typing import Any, Generic, Literal, ParamSpec, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Final, Literal, TypedDict, Unpack, overload
 
 from asyncq.checks import check_integer, check_name, digest
 from asyncq.drafts import Draft, Policy
@@ -19,10 +17,7 @@ from asyncq.keys import Key, KeyLike, exact_key, limit_key
 from asyncq.limits import Concurrency, Limit, Rate, as_rates, check_agreement, to_limit
 from asyncq.payloads import Signature
 from asyncq.times import HOUR, SECOND, Duration, duration
-
-P = ParamSpec("P")
-R = TypeVar("R")
-R_co = TypeVar("R_co", covariant=True)
+lazy from asyncq.in_place import run_in_place
 
 
 class TaskOptions(TypedDict, total=False):
@@ -43,22 +38,18 @@ class TaskOptions(TypedDict, total=False):
     on_finished: Task[Any, Any] | None
 
 
-class Call(Generic[R_co]):
+class Call[R]:
     """A task with checked arguments. Enqueue it, or await it to run it in place."""
 
     __slots__ = ("draft", "handles", "task", "used")
 
-    def __init__(
-        self, task: Task[Any, R_co], draft: Draft, handles: Mapping[int, Any] | None
-    ) -> None:
-        self.task = task
+    def __init__(self, task: Task[Any, R], draft: Draft, handles: Mapping[int, Any] | None) -> None:
+        self.task: Final = task
         self.draft = draft
         self.handles = handles
         self.used = False
 
-    def __await__(self) -> Generator[Any, None, R_co]:
-        from asyncq.in_place import run_in_place  # it builds on this module
-
+    def __await__(self) -> Generator[Any, None, R]:
         self.used = True
         return run_in_place(self).__await__()
 
@@ -76,7 +67,7 @@ class Call(Generic[R_co]):
             )
 
 
-class Task(Generic[P, R_co]):
+class Task[**P, R]:
     """A function that a queue can run. Calling it builds a `Call`."""
 
     def __init__(self, fn: Callable[..., Any], options: TaskOptions) -> None:
@@ -108,7 +99,7 @@ class Task(Generic[P, R_co]):
         unique = options.get("unique") or bool(self.policy.debounce)
         self.unique: bool | Key = unique if isinstance(unique, bool) else self._key(unique)
 
-    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R_co]:
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R]:
         handles: dict[int, Any] = {}
         values, text = self.signature.encode(args, kwargs, handles)
         try:
@@ -254,9 +245,9 @@ class TaskDecorator:
         self._register = register
 
     @overload
-    def __call__(self, fn: Callable[P, Awaitable[R]], /) -> Task[P, R]: ...
+    def __call__[**P, R](self, fn: Callable[P, Awaitable[R]], /) -> Task[P, R]: ...
     @overload
-    def __call__(self, fn: Callable[P, R], /) -> Task[P, R]: ...
+    def __call__[**P, R](self, fn: Callable[P, R], /) -> Task[P, R]: ...
     def __call__(self, fn: Callable[..., Any], /) -> Task[Any, Any]:
         defined: Task[Any, Any] = Task(fn, self._options)
         self._register(defined)
@@ -264,9 +255,11 @@ class TaskDecorator:
 
 
 @overload
-def task(fn: Callable[P, Awaitable[R]], /, **options: Unpack[TaskOptions]) -> Task[P, R]: ...
+def task[**P, R](
+    fn: Callable[P, Awaitable[R]], /, **options: Unpack[TaskOptions]
+) -> Task[P, R]: ...
 @overload
-def task(fn: Callable[P, R], /, **options: Unpack[TaskOptions]) -> Task[P, R]: ...
+def task[**P, R](fn: Callable[P, R], /, **options: Unpack[TaskOptions]) -> Task[P, R]: ...
 @overload
 def task(**options: Unpack[TaskOptions]) -> TaskDecorator: ...
 def task(fn: Any = None, /, **options: Unpack[TaskOptions]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from asyncq.errors import UsageError, bad_option
 
-Duration = float | timedelta
+type Duration = float | timedelta
 
 MILLISECOND = 1_000
 SECOND = 1_000_000

@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+lazy from opentelemetry.trace import SpanKind, StatusCode, get_tracer
+lazy from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
 from asyncq.limits import Snooze
 
 
@@ -28,8 +31,6 @@ def current_trace() -> str | None:
 
 
 def send_span(task: str, count: int) -> AbstractContextManager[Any]:
-    from opentelemetry.trace import SpanKind
-
     batch = {"messaging.batch.message_count": count} if count != 1 else {}
     return _span("send", task, SpanKind.PRODUCER, None, batch)
 
@@ -37,8 +38,6 @@ def send_span(task: str, count: int) -> AbstractContextManager[Any]:
 def process_span(
     task: str, job_id: int, attempt: int, stored: str | None
 ) -> AbstractContextManager[Any]:
-    from opentelemetry.trace import SpanKind
-
     parent = _propagator().extract(json.loads(stored)) if stored else None
     attributes = {"messaging.message.id": str(job_id), "asyncq.attempt": attempt}
     return _span("process", task, SpanKind.CONSUMER, parent, attributes)
@@ -49,8 +48,6 @@ def failing(
     span: AbstractContextManager[Any], describe: Callable[[BaseException], str]
 ) -> Iterator[None]:
     """Enter `span`, and mark it with any exception in words that are safe to export."""
-    from opentelemetry.trace import StatusCode
-
     with span as current:
         try:
             yield
@@ -65,8 +62,6 @@ def failing(
 def _span(
     operation: str, task: str, kind: Any, parent: Any, attributes: dict[str, Any]
 ) -> AbstractContextManager[Any]:
-    from opentelemetry.trace import get_tracer
-
     return get_tracer("asyncq").start_as_current_span(
         f"{operation} {task}",
         context=parent,
@@ -84,6 +79,4 @@ def _span(
 
 
 def _propagator() -> Any:
-    from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
-
     return TraceContextTextMapPropagator()

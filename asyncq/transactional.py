@@ -1,12 +1,13 @@
 """`connection=`: enqueueing inside the application's own transaction."""
 
 import os
-import re
 import secrets
 import sys
 import weakref
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
+
+lazy from sqlalchemy import text
 
 from asyncq.drafts import Submission
 from asyncq.errors import AsyncqError, StoreError, UsageError
@@ -14,6 +15,7 @@ from asyncq.scheduling import inbox
 from asyncq.store import schema
 from asyncq.store.interface import Reader
 from asyncq.store.store import Store
+lazy from asyncq.store.postgres.sessions import RESERVE_IDS
 
 _INSERT = "INSERT INTO asyncq_inbox VALUES ($1, $2, $3)"
 _COUNT_ON = "UPDATE asyncq_meta SET last_job = last_job + $1 RETURNING last_job, format"
@@ -83,8 +85,6 @@ async def _reserve_on_sqlite(borrowed: _Borrowed, store: Store, count: int) -> S
 
 
 async def _reserve_on_postgres(borrowed: _Borrowed, store: Store, count: int) -> Sequence[int]:
-    from asyncq.store.postgres.sessions import RESERVE_IDS
-
     if store not in _own_whereabouts:
         await store.open()
     theirs = (await borrowed.run(_WHEREABOUTS))[0][0]
@@ -116,12 +116,10 @@ async def _borrow(connection: Any) -> _Borrowed:
     async def on_aiosqlite(sql: str, *params: Any) -> Sequence[Any]:
         async with connection.cursor() as cursor:
             cursor.row_factory = None
-            await cursor.execute(re.sub(r"\$\d", "?", sql), params)
+            await cursor.execute(sql.replace("$", "?"), params)
             return list(await cursor.fetchall())
 
     async def on_sqlalchemy(sql: str, *params: Any) -> Sequence[Any]:
-        from sqlalchemy import text
-
         named = {f"p{n}": value for n, value in enumerate(params, 1)}
         result = await connection.execute(text(sql.replace("$", ":p")), named)
         return list(result) if result.returns_rows else []

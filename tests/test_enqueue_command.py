@@ -155,3 +155,14 @@ async def test_a_task_that_runs_as_a_user_takes_a_session(cli, queue):
     assert "--session" in await cli.error("enqueue", "myapp:queue", "export")
     await cli("enqueue", "myapp:queue", "export", "--session", "s3cret")
     assert await queue.count(session="s3cret") == 1
+
+
+@sqlite_only
+async def test_a_bad_line_ends_the_process_with_one_line(processes, tmp_path):
+    lines = tmp_path / "lines.jsonl"
+    lines.write_text('{"value": 1}\nnot JSON\n{"value": 3}\n')
+    command = ("enqueue", "tests.support.app:queue", "echo", "--from", str(lines))
+    process = processes.python("-m", "asyncq", *command)
+    assert await process.exit_code() == 1
+    (message,) = process.output.splitlines()
+    assert "line 2 is not valid JSON" in message

@@ -16,7 +16,8 @@ def example(tmp_path, journal):
     scratch.mkdir()
     # A user's own $ASYNCQ_URL must stay untouched too.
     with Processes(str(scratch / "own.db"), journal) as processes:
-        processes.environment |= {"TMPDIR": str(scratch), "PYTHONWARNINGS": "error"}
+        warnings = "error,ignore:'typing.ByteString'"  # aiosmtpd imports that deprecated name
+        processes.environment |= {"TMPDIR": str(scratch), "PYTHONWARNINGS": warnings}
 
         async def run(name, *arguments):
             script = str(ROOT / "examples" / f"{name}.py")

@@ -36,6 +36,10 @@ async def live_through_outages(server, how):
             async with contextlib.aclosing(events):
                 return (await anext(events)).state
 
+        async def all_listen():
+            idle = "state = 'idle' AND query LIKE 'LISTEN%asyncq_work%'"
+            return await sql(url, f"SELECT count(*) FROM pg_stat_activity WHERE {idle}") > len(held)
+
         async def follow():
             return await asyncio.gather(result(held[0]), ending(queue.events(job=held[0])))
 
@@ -47,6 +51,8 @@ async def live_through_outages(server, how):
             await asyncio.sleep(seconds)
             await asyncio.to_thread(server.start)
             await has_workers(url, len(routes) + 1)
+            # A server that is killed in mid-query resets its connection, as a firewall would.
+            await until(all_listen)
 
         assert await results(*flowing) == list(range(100))
         assert {info.attempts for info in await queue.jobs(limit=200)} == {1}
@@ -77,7 +83,10 @@ async def test_restarts_and_crashes_lose_nothing_and_rerun_nothing(monkeypatch):
     with contextlib.ExitStack() as stack:
         *servers, pooled = (stack.enter_context(OwnServer(tls=n == 2)) for n in range(4))
         # Side by side, because each waits for longer than it takes to be given up for dead.
-        runs = [*map(live_through_outages, servers, ways), stop_in_time_behind_a_pooler(pooled)]
+        runs = [
+            *map(live_through_outages, servers, ways, strict=False),
+            stop_in_time_behind_a_pooler(pooled),
+        ]
         endings = await asyncio.gather(*runs, return_exceptions=True)
     for how, error in zip([*ways, "fast, behind a pooler"], endings, strict=True):
         if error:

@@ -42,6 +42,7 @@ async def main() -> None:
     assert_type(await queue.enqueue_many(with_options(n) for n in range(2)), list[Job[float]])
     assert_type(await queue.chain([plain(1), plain(2)]), list[Job[bytes]])
     assert_type(queue.sync.enqueue(plain(1)), Job[bytes])
+    wider: tuple[Call[object], Job[object]] = (bare(1), job)
     await bare("one")  # type: ignore[arg-type]
     await with_options()  # type: ignore[call-arg]
     await queue.enqueue(bare)  # type: ignore[arg-type]

@@ -1,17 +1,13 @@
 """`asyncq retry`, `cancel`, `delete`, `pause`, `resume` and `prune`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from asyncq.checks import printable
 from asyncq.cli.common import counted, run, url_option
 from asyncq.cli.options import duration, filter_options, given, job_id
-
-if TYPE_CHECKING:
-    from asyncq import JobState, Queue
+lazy from asyncq import JobState, Queue
 
 
 class _Change(NamedTuple):
@@ -84,8 +80,6 @@ def _by_filter(change: _Change, filters: dict[str, Any], yes: bool) -> None:
 
 
 async def _count(queue: Queue, change: _Change, filters: dict[str, Any]) -> int:
-    from asyncq import JobState
-
     ruled_out = {state.value for state in JobState if not change.allows(state)}
     states = [state for state in filters.get("state", JobState) if state not in ruled_out]
     narrowed: dict[str, Any] = filters | {"state": states}

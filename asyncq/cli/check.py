@@ -1,9 +1,7 @@
 """`asyncq check`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+lazy import asyncio
 
 import click
 
@@ -11,9 +9,7 @@ from asyncq.checks import printable
 from asyncq.cli.common import counted, run, url_option
 from asyncq.cli.options import duration
 from asyncq.figures import span
-
-if TYPE_CHECKING:
-    from asyncq import Overview, Queue
+lazy from asyncq import Overview, Queue, StoreUnavailable
 
 _RESTART_TIME = 60.0  # a deploy may leave a task without a worker for this long
 _TIMEOUT = 5.0
@@ -63,10 +59,6 @@ def find_problems(overview: Overview, max_wait: float | None, min_workers: int) 
 
 
 async def _read(queue: Queue) -> Overview:
-    import asyncio
-
-    from asyncq import StoreUnavailable
-
     try:
         return await asyncio.wait_for(queue.overview(), _TIMEOUT)
     except TimeoutError:

@@ -1,25 +1,18 @@
 """What the commands share: finding the store, reporting mistakes, and printing safely."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+lazy import asyncio
 
 import click
+lazy from rich.console import Console
 
 from asyncq.checks import printable
 from asyncq.errors import AsyncqError
-
-if TYPE_CHECKING:
-    from rich.console import Console
-
-    from asyncq import Queue
-
-T = TypeVar("T")
+lazy from asyncq import Queue
 
 _FIRST_CONTACT = 2.0
 
@@ -45,14 +38,11 @@ def given_url() -> str | None:
 
 def existing_queue(url: str | None = None) -> Queue:
     """A queue without tasks on the chosen store, which it never creates."""
-    from asyncq import Queue
-
     return Queue(given_url() if url is None else url, create=False)
 
 
-def run(command: Callable[[Queue], Awaitable[T]], queue: Queue | None = None) -> T:
+def run[T](command: Callable[[Queue], Awaitable[T]], queue: Queue | None = None) -> T:
     """Run `command` on `queue`, by default the existing one, and close that afterwards."""
-    import asyncio
 
     async def main(queue: Queue) -> T:
         async with queue:
@@ -64,8 +54,6 @@ def run(command: Callable[[Queue], Awaitable[T]], queue: Queue | None = None) ->
 
 async def check_store(queue: Queue) -> None:
     """Fail soon if the store is out of reach. The library would wait half a minute, or for ever."""
-    import asyncio
-
     opening = queue.store.open()
     while not (await asyncio.wait([opening], timeout=_FIRST_CONTACT))[0]:
         if trouble := queue.store.trouble:
@@ -82,7 +70,6 @@ def counted(count: int, noun: str = "job") -> str:
 
 def console(*, stderr: bool = False) -> Console:
     """A rich console that reads no markup. Text from the store must still be made `printable`."""
-    from rich.console import Console
 
     class PlainConsole(Console):
         def on_broken_pipe(self) -> None:

@@ -1,19 +1,18 @@
 """`asyncq dashboard`."""
 
-from __future__ import annotations
-
 import os
 import signal
 from contextlib import suppress
-from typing import TYPE_CHECKING
+lazy import secrets
+lazy import socket
 
 import click
+lazy import uvicorn
 
 from asyncq.cli.common import run, url_option
 from asyncq.errors import UsageError
-
-if TYPE_CHECKING:
-    from asyncq import Queue
+lazy from asyncq import Queue
+lazy from asyncq.web.board.token import behind_token
 
 _LOOPBACK = "127.0.0.1"
 
@@ -35,13 +34,8 @@ def dashboard(port: int) -> None:
 
 
 async def _serve(queue: Queue, port: int) -> None:
-    import secrets
-    import socket
-
     try:
-        import uvicorn
-
-        from asyncq.web.board.token import behind_token
+        serve, protect = uvicorn.Server, behind_token
     except ModuleNotFoundError as error:
         raise UsageError(f"The dashboard needs {error.name}: pip install 'asyncq[web]'.") from None
     try:
@@ -51,10 +45,10 @@ async def _serve(queue: Queue, port: int) -> None:
         raise UsageError(f"Port {port} cannot be used ({cause}); pass another --port.") from None
     with listener:
         token, port = secrets.token_urlsafe(32), listener.getsockname()[1]
-        app = behind_token(queue, token, port)
+        app = protect(queue, token, port)
         # An access log would show the token.
         config = uvicorn.Config(
             app, ws="none", access_log=False, log_level="warning", timeout_graceful_shutdown=2
         )
         click.echo(f"Open http://{_LOOPBACK}:{port}/?token={token}")
-        await uvicorn.Server(config).serve([listener])
+        await serve(config).serve([listener])

@@ -1,23 +1,22 @@
 """`asyncq enqueue`."""
 
-from __future__ import annotations
-
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
+lazy import difflib
 
 import click
+lazy from rich.progress import Progress
 
 from asyncq.cli.common import console, counted, given_url, run, url_option
 from asyncq.cli.loading import load_queue
 from asyncq.cli.options import duration, job_id
 from asyncq.errors import AsyncqError, InvalidArguments, UsageError, describe
-
-if TYPE_CHECKING:
-    from asyncq import Call, Job, Queue, Task
+lazy from asyncq import Call, Job, Queue, Task
 
 
 def _instant(text: str) -> datetime:
@@ -74,8 +73,6 @@ def enqueue(
 
 
 def _application_queue(target: str) -> Queue:
-    from asyncq import Queue
-
     if (url := given_url()) is None:
         return load_queue(target)
     wanted = Queue(url).store.name
@@ -90,8 +87,6 @@ def _application_queue(target: str) -> Queue:
 
 
 def _find_task(queue: Queue, name: str) -> Task[Any, Any]:
-    import difflib
-
     tasks = queue.tasks
     if name not in tasks:
         nearest = difflib.get_close_matches(name, tasks, 1, 0)
@@ -114,16 +109,16 @@ def _read_lines(file: BinaryIO) -> list[str]:
 async def _enqueue_lines(
     queue: Queue, task: Task[Any, Any], lines: list[str], options: dict[str, Any]
 ) -> list[Job[Any]]:
-    from rich.progress import Progress
-
     screen = console(stderr=True)
     with Progress(console=screen, transient=True, disable=not screen.is_terminal) as progress:
 
-        def tracked() -> Iterator[str]:
+        def tracked() -> Generator[str]:
             yield from progress.track(lines, description="Checking")
             progress.add_task("Storing", total=None)
 
-        return await queue.enqueue_many(_calls(task, tracked()), **options)
+        # After a bad line, `track` must stop its thread now: at exit that is an error.
+        with closing(tracked()) as checked:
+            return await queue.enqueue_many(_calls(task, checked), **options)
 
 
 def _calls(task: Task[Any, Any], lines: Iterable[str]) -> Iterator[Call[Any]]:

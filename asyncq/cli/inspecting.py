@@ -1,23 +1,18 @@
 """`asyncq jobs` and `asyncq show`."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from datetime import datetime
 
 import click
 
 from asyncq.checks import printable
 from asyncq.cli.common import run, url_option
 from asyncq.cli.options import filter_options, given, job_id
-
-if TYPE_CHECKING:
-    from datetime import datetime
-
-    from asyncq import JobInfo, Queue
+lazy from asyncq import JobInfo, Queue
 
 _LONGEST_CELL = 200
 _MOST_RELATIVES = 50
@@ -71,7 +66,9 @@ def _print_table(infos: list[JobInfo]) -> None:
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     widths[-1] = max(room - sum(width + 2 for width in widths[:-1]), 20)
     for *cells, detail in rows:
-        click.echo("  ".join([*map(str.ljust, cells, widths), _cut(detail, widths[-1])]))
+        click.echo(
+            "  ".join([*map(str.ljust, cells, widths, strict=False), _cut(detail, widths[-1])])
+        )
 
 
 def _row(info: JobInfo) -> tuple[str, ...]:

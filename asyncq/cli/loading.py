@@ -1,21 +1,14 @@
 """Finding the application's queue from MODULE:ATTR."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import sys
-from typing import TYPE_CHECKING
 
 from asyncq.errors import UsageError
-
-if TYPE_CHECKING:
-    from asyncq import Queue
+lazy from asyncq import Queue
 
 
 def load_queue(target: str) -> Queue:
-    from asyncq import Queue
-
     name, _, attribute = target.partition(":")
     if not attribute or not all(name.split(".")) or "/" in name or name.endswith(".py"):
         raise UsageError(f"{target!r} is not MODULE:ATTR; for `queue` in app.py, write app:queue.")

@@ -3,11 +3,9 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 job_id = click.IntRange(1, 2**63 - 1)
 job_id.name = "job id"
@@ -24,7 +22,7 @@ def duration(text: str) -> float:
     raise ValueError(f"{text!r} is no duration; write 90, 90s, 15m, 12h or 7d.")
 
 
-def filter_options(command: Command) -> Command:
+def filter_options[Command: Callable[..., Any]](command: Command) -> Command:
     for option in (
         click.option("--unfinished", is_flag=True, help="Only jobs that have not ended."),
         click.option("--session", metavar="ID", help="Only this session's jobs."),

@@ -12,12 +12,15 @@ from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+lazy import uvloop
+
 from asyncq import Queue, Task, UsageError
 from asyncq.cli.common import check_store
 from asyncq.cli.last_words import end_threads_and_put_back
 from asyncq.cli.loading import load_queue
 from asyncq.cli.supervisor import supervise
 from asyncq.worker import lifeline, repertoire
+lazy from asyncq.metrics import serve_metrics
 
 log = logging.getLogger("asyncq")
 
@@ -58,8 +61,6 @@ def serve(options: Options) -> None:
         asyncio.run(_check_store(queue))
     with ExitStack() as stack:
         if options.metrics_port is not None:
-            from asyncq.metrics import serve_metrics
-
             host = options.metrics_host
             port = stack.enter_context(serve_metrics(queue, options.metrics_port, host))
             log.info("Metrics are at http://%s:%d/metrics", host, port)
@@ -102,8 +103,6 @@ def _work(queue: Queue, chosen: list[Task[Any, Any]], options: Options, supervis
 
 def _runner() -> Callable[[Coroutine[Any, Any, None]], None]:
     with suppress(ImportError):
-        import uvloop
-
         return uvloop.run
     return asyncio.run
 

@@ -1,16 +1,15 @@
 """`asyncq status`."""
 
-from __future__ import annotations
-
 from contextlib import suppress
-from typing import TYPE_CHECKING
+lazy import asyncio
+lazy import json
 
 import click
+lazy from rich.live import Live
 
 from asyncq.cli.common import console, run, url_option
-
-if TYPE_CHECKING:
-    from asyncq import Queue
+lazy from asyncq import Queue
+lazy from asyncq.cli.status_tables import report
 
 _REFRESH = 1.0
 
@@ -26,13 +25,6 @@ def status(watch: bool, as_json: bool) -> None:
 
 
 async def _show(queue: Queue, watch: bool, as_json: bool) -> None:
-    import asyncio
-    import json
-
-    from rich.live import Live
-
-    from asyncq.cli.status_tables import report
-
     screen = console()
     if watch and screen.is_terminal and not as_json:
         with Live(console=screen, auto_refresh=False) as live:

@@ -13,7 +13,7 @@ from asyncq.overview import TaskSummary, WorkerSummary
 
 _ALWAYS_SHOWN = ("ready", "running", "succeeded", "failed")
 
-Row = Sequence[str | Text]
+type Row = Sequence[str | Text]
 
 
 def report(overview: Overview) -> Text:

@@ -1,16 +1,10 @@
 """`asyncq backup` and `asyncq copy`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 from asyncq.checks import printable
 from asyncq.cli.common import check_store, counted, existing_queue, run, url_option
-
-if TYPE_CHECKING:
-    from asyncq import Queue
+lazy from asyncq import Queue
 
 
 @click.command()
@@ -28,8 +22,6 @@ def backup(file: str) -> None:
 @click.argument("to_url")
 def copy(from_url: str, to_url: str) -> None:
     """Copy a stopped queue into an empty store of either kind."""
-    from asyncq import Queue
-
     source, target = existing_queue(from_url), Queue(to_url)
     copied = counted(run(lambda source: _copy(source, target), source))
     click.echo(printable(f"Copied {copied} from {source.store.name} to {target.store.name}."))

@@ -10,6 +10,7 @@ from contextlib import suppress
 from importlib.util import cache_from_source
 
 import anyio
+lazy from watchfiles import PythonFilter, awatch
 
 from asyncq.worker.lifeline import Child, describe_exit
 
@@ -57,8 +58,6 @@ class _Supervisor:
             child.process.send_signal(number)
 
     async def _watch(self) -> None:
-        from watchfiles import PythonFilter, awatch
-
         logging.getLogger("watchfiles").setLevel(logging.WARNING)
         log.info("Watching the Python files in %s.", os.getcwd())
         async for changes in awatch(

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from asyncq.cli.options import duration
+lazy from asyncq.cli import running
 
 
 @click.command()
@@ -39,6 +40,4 @@ from asyncq.cli.options import duration
 )
 def worker(**options: Any) -> None:
     """Run the jobs of the queue at MODULE:ATTR, such as myapp:queue."""
-    from asyncq.cli import running
-
     running.serve(running.Options(**options))

@@ -14,7 +14,7 @@ import aiosmtplib
 from asyncq import Fail, JobInfo, Task, TaskOptions, UsageError, task
 from asyncq.notify.notices import TIMEOUT, DeliveryFailed, PerJob, notice_id, summary, value_for
 
-Recipients = str | Sequence[str] | None
+type Recipients = str | Sequence[str] | None
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _LONGEST_SUBJECT = 250

@@ -2,12 +2,11 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import TypeAlias, TypeVar, cast
+from typing import cast
 
 from asyncq import AsyncqError, JobInfo, current_job
 
-T = TypeVar("T")
-PerJob: TypeAlias = T | Callable[[JobInfo], Awaitable[T] | T]
+type PerJob[T] = T | Callable[[JobInfo], Awaitable[T] | T]
 
 TIMEOUT = 60
 
@@ -22,7 +21,7 @@ def summary(info: JobInfo) -> str:
     return f"Job {info.id} ({info.task}) {verb}{info.state}"
 
 
-async def value_for(info: JobInfo, option: PerJob[T]) -> T:
+async def value_for[T](info: JobInfo, option: PerJob[T]) -> T:
     value = option(info) if callable(option) else option
     return cast(T, await value if inspect.isawaitable(value) else value)
 

@@ -48,7 +48,7 @@ _MANY_LANES = {
     f"WHERE j.id IN (SELECT id {_HEAD.format('v.id', 'v.head')})",
 }
 
-Claim = tuple[Lane, list[Sequence[Any]]]
+type Claim = tuple[Lane, list[Sequence[Any]]]
 
 
 class Ability(NamedTuple):

@@ -15,7 +15,7 @@ from asyncq.scheduling.rows import Row
 from asyncq.scheduling.transitions import end, place, sessions_of
 from asyncq.store import bulk
 
-Kind = Literal[
+type Kind = Literal[
     "succeeded",
     "failed",  # for good
     "retry",

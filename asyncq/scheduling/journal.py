@@ -15,7 +15,7 @@ _JOBS_PER_ROW = 1_000
 
 # A state, the jobs that reached it, their progress and message, and their sessions' digests.
 # Pruning leaves None in the place of a job, so that cursors stay valid.
-Entry = tuple[str, list[Any], str | None, str | None, Sequence[str]]
+type Entry = tuple[str, list[Any], str | None, str | None, Sequence[str]]
 
 
 class Page(NamedTuple):

@@ -5,16 +5,11 @@ missed its turn at two gates keeps a permit at each of its gates, until they are
 It keeps at all of them or at none, and the lane that has waited longest wins, so none can deadlock.
 """
 
-from __future__ import annotations
-
 from itertools import count
-from typing import TYPE_CHECKING
 
 from asyncq.times import MILLISECOND, MINUTE
-
-if TYPE_CHECKING:
-    from asyncq.scheduling.gates import Gate
-    from asyncq.scheduling.rota import Lane
+lazy from asyncq.scheduling.gates import Gate
+lazy from asyncq.scheduling.rota import Lane
 
 _LATENESS = 50 * MILLISECOND
 _order = count(1)

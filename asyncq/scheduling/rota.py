@@ -1,18 +1,14 @@
 """Whose turn it is: by priority, then among flows, then among a flow's streams, then by age."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush, heapreplace
 from itertools import count, filterfalse, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-if TYPE_CHECKING:
-    from asyncq.scheduling.gates import Gate
+lazy from asyncq.scheduling.gates import Gate
 
-T = TypeVar("T")
 _serial = count()
 
 
@@ -46,7 +42,7 @@ class Lane:
 
 
 # A heap of [head, serial, lane]. A removed lane leaves None behind, but never at the top.
-_Stream = list[list[Any]]
+type _Stream = list[list[Any]]
 
 
 class Rota:
@@ -133,7 +129,7 @@ class Rota:
         return lanes
 
 
-def _fewest_running(ring: OrderedDict[str, T], running: Mapping[str, int]) -> T:
+def _fewest_running[T](ring: OrderedDict[str, T], running: Mapping[str, int]) -> T:
     # The ring is in order of turn, and no more of its members can be busy than there are slots.
     if len(ring) == 1:
         return next(iter(ring.values()))

@@ -60,7 +60,7 @@ class Row:
     alike: tuple[list[int], list[str]] | None = None
 
     @classmethod
-    def new(cls, job_id: int, policy: Policy, args: str, now: int) -> "Row":
+    def new(cls, job_id: int, policy: Policy, args: str, now: int) -> Row:
         row = cls()
         row.id = job_id
         row.task = policy.task
@@ -76,7 +76,7 @@ class Row:
         return row
 
     @classmethod
-    def loaded(cls, values: Sequence[Any]) -> "Row":
+    def loaded(cls, values: Sequence[Any]) -> Row:
         row = cls()
         row.stored = values = tuple(values)
         vars(row).update(zip(FIELDS, values, strict=True))

@@ -25,7 +25,7 @@ _OF_GROUP = "(grp || '') = ?"
 _CHOSEN = "task = ANY($1) AND coalesce(grp, '') = coalesce($2, grp, '')"  # any group, if $2 is NULL
 _IN_LANE = "asyncq_jobs j WHERE j.lane = {} AND j.worker IS NULL AND j.id + 0 < {}"
 
-Counted = list[tuple[str, str, int]]  # task, state, how many
+type Counted = list[tuple[str, str, int]]  # task, state, how many
 
 
 class Selection(NamedTuple):

@@ -10,7 +10,7 @@ from asyncq.store import bulk
 
 # Jobs merge only if all three agree: the twin key, how many parents are unfinished, and a mark of
 # those parents and of `at`. So no run that an enqueue asked for can come too early.
-Identity = tuple[str, int, int]
+type Identity = tuple[str, int, int]
 
 _UNSTARTED = """
     SELECT (

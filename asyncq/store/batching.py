@@ -20,9 +20,9 @@ _WARN_AFTER = 5.0
 _MOST_REQUESTS = 2_000
 
 # An operation serves a list of items at once, and answers each with a result or an exception.
-Operation = Callable[[Any, list[Any]], Awaitable[Sequence[Any]]]
-Future = asyncio.Future[Any] | concurrent.futures.Future[Any]
-Request = tuple[Operation, Any, Future, float]  # the last is when its patience began to run
+type Operation = Callable[[Any, list[Any]], Awaitable[Sequence[Any]]]
+type Future = asyncio.Future[Any] | concurrent.futures.Future[Any]
+type Request = tuple[Operation, Any, Future, float]  # the last is when its patience began to run
 
 
 class Batcher:

@@ -14,7 +14,7 @@ _MOST_ROWS = 5_000
 _MOST_CHARACTERS = 4_000_000
 _LARGE = ("args", "result", "error", "traceback", "submission", "entries")
 
-Columns = Mapping[str, Any]
+type Columns = Mapping[str, Any]
 
 
 async def insert(tx: Transaction, table: str, columns: Columns, on_conflict: str = "") -> None:

@@ -9,12 +9,10 @@ import concurrent.futures
 import contextvars
 import threading
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from asyncq.store.batching import Batcher, Writer
 from asyncq.store.interface import Database
-
-T = TypeVar("T")
 
 
 class Engine:
@@ -43,7 +41,7 @@ class Engine:
             if not self.loop.is_closed():
                 raise
 
-    def spawn(self, coroutine: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
+    def spawn[T](self, coroutine: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
         return contextvars.Context().run(asyncio.run_coroutine_threadsafe, coroutine, self.loop)
 
     async def rest(self) -> None:

@@ -12,9 +12,9 @@ from typing import Any, Literal, Protocol
 
 from asyncq.errors import StoreError
 
-Rows = Sequence[Any]  # each row is a sequence of columns
-Channel = Literal["work", "events"]
-Clock = Callable[[], int]
+type Rows = Sequence[Any]  # each row is a sequence of columns
+type Channel = Literal["work", "events"]
+type Clock = Callable[[], int]
 
 
 def system_clock() -> int:

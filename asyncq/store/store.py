@@ -8,16 +8,15 @@ import threading
 import weakref
 from collections.abc import Awaitable, Callable, Coroutine
 from time import monotonic
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from asyncq.errors import StoreError, UsageError
 from asyncq.store.batching import Batcher, Future, Operation
 from asyncq.store.engine import Engine
 from asyncq.store.interface import Clock, Database, Reader, Transaction, system_clock
 from asyncq.store.location import Location
-
-P = ParamSpec("P")
-T = TypeVar("T")
+lazy from asyncq.store.postgres.database import PostgresDatabase
+lazy from asyncq.store.sqlite.database import SqliteDatabase
 
 
 class Store:
@@ -37,22 +36,24 @@ class Store:
         self._wake_pending: tuple[Batcher, asyncio.AbstractEventLoop] | None = None
         _stores.add(self)
 
-    def write(
+    def write[**P, T](
         self, rule: Callable[Concatenate[Transaction, P], Awaitable[T]], *a: P.args, **k: P.kwargs
     ) -> asyncio.Future[T]:
         """Run `rule` in a transaction, which it may share and which may be tried again."""
         return self.ask(_each, (rule, a, k), write=True)
 
-    def read(
+    def read[**P, T](
         self, query: Callable[Concatenate[Reader, P], Awaitable[T]], *a: P.args, **k: P.kwargs
     ) -> asyncio.Future[T]:
         return self.ask(_each, (query, a, k), write=False)
 
-    def read_patiently(self, query: Callable[..., Awaitable[T]], *args: Any) -> asyncio.Future[T]:
+    def read_patiently[T](
+        self, query: Callable[..., Awaitable[T]], *args: Any
+    ) -> asyncio.Future[T]:
         """As `read`, but wait for as long as the store is out of reach."""
         return self.ask(_each, (query, args, {}), write=False, patient=True)
 
-    def read_from_thread(
+    def read_from_thread[T](
         self, query: Callable[[Reader], Awaitable[T]]
     ) -> concurrent.futures.Future[T]:
         return self.ask_from_thread(_each, (query, (), {}), write=False, patient=True)
@@ -71,7 +72,7 @@ class Store:
     def open(self) -> asyncio.Future[Any]:
         return self.read(Reader.value, "SELECT 1")
 
-    def write_from_thread(
+    def write_from_thread[T](
         self, rule: Callable[..., Awaitable[T]], *args: Any, patient: bool = False
     ) -> concurrent.futures.Future[T]:
         return self.ask_from_thread(_each, (rule, args, {}), patient=patient)
@@ -109,7 +110,7 @@ class Store:
         with self._lock:
             engine.users -= 1
 
-    async def on_engine(self, work: Callable[[Database], Coroutine[Any, Any, T]]) -> T:
+    async def on_engine[T](self, work: Callable[[Database], Coroutine[Any, Any, T]]) -> T:
         """Run `work` on the store's thread, with the driver's errors explained."""
         engine = self.hold()
         try:
@@ -165,16 +166,13 @@ class Store:
 
 def _database(location: Location) -> Callable[[Location, bool, bool, Clock | None], Database]:
     if location.is_file:
-        from asyncq.store.sqlite.database import SqliteDatabase
-
         return SqliteDatabase
     try:
-        from asyncq.store.postgres.database import PostgresDatabase
+        return PostgresDatabase
     except ModuleNotFoundError:
         raise UsageError(
             f"The store {location.name} needs asyncpg: pip install 'asyncq[postgres]'."
         ) from None
-    return PostgresDatabase
 
 
 async def _each(session: Any, calls: list[Any]) -> list[Any]:

@@ -92,11 +92,11 @@ class _EventResponse(Response):
                     return group.cancel_scope.cancel()
             await self._write(send, "", more=False)
 
-    def _follow(self, since: str) -> AsyncGenerator[Event, None]:
+    def _follow(self, since: str) -> AsyncGenerator[Event]:
         return self._queue.events(session=self._session, since=since)
 
     async def _relay(
-        self, resumed: AsyncGenerator[Event, None] | None, send: Send, end: Callable[[], None]
+        self, resumed: AsyncGenerator[Event] | None, send: Send, end: Callable[[], None]
     ) -> None:
         try:
             since = self._since or await self._queue.cursor()

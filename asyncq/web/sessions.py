@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from asyncq import Queue, UsageError
 
-SessionFunction = Callable[[HTTPConnection], Awaitable[str | None] | str | None]
+type SessionFunction = Callable[[HTTPConnection], Awaitable[str | None] | str | None]
 
 
 class SessionFinder:

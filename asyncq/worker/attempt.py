@@ -1,14 +1,12 @@
 """One run of one job, from its stored arguments to an outcome."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import logging
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from asyncq import tracing
 from asyncq.checks import MAX_ERROR_BYTES
@@ -28,9 +26,7 @@ from asyncq.scheduling.finish import Kind, Outcome
 from asyncq.tasks import Task, default_backoff
 from asyncq.times import SECOND
 from asyncq.worker.tracebacks import format_error, log_error
-
-if TYPE_CHECKING:
-    from asyncq.worker.crew import Crew
+lazy from asyncq.worker.crew import Crew
 
 log = logging.getLogger("asyncq")
 

@@ -26,7 +26,7 @@ from asyncq.tasks import Task
 from asyncq.worker import lifeline, repertoire, worker
 from asyncq.worker.processes import HEADER, frame
 
-Send = Callable[..., None]
+type Send = Callable[..., None]
 
 
 class _Job(CurrentJob):

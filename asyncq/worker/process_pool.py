@@ -43,7 +43,7 @@ class ProcessPool:
             self._discard(self._idle.get_nowait())
 
     async def _take(self) -> Executor:
-        cores = os.cpu_count() or 1
+        cores = os.process_cpu_count() or 1
         waited = False
         while True:
             if self._idle.empty() and (self._count < cores or (waited and self._starting < cores)):

@@ -1,23 +1,19 @@
 """Running `executor="process"` tasks: the worker's side. `child.py` is the other."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import pickle
 import socket
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from asyncq.errors import ProcessDied
 from asyncq.scheduling.board import ARGUMENTS
 from asyncq.store.location import Location
 from asyncq.tasks import Task
 from asyncq.worker.lifeline import Child, describe_exit
-
-if TYPE_CHECKING:
-    from asyncq.worker.attempt import Attempt
+lazy from asyncq.worker.attempt import Attempt
 
 HEADER = 8
 

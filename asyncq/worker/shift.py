@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from asyncq.errors import StoreError, StoreUnavailable
 from asyncq.registry import Registry
@@ -22,7 +22,6 @@ from asyncq.worker.upkeep import Glance
 
 log = logging.getLogger("asyncq")
 
-T = TypeVar("T")
 
 UNWIND = 2.0  # seconds for cancelled handlers to clean up, and for the store to take jobs back
 
@@ -182,7 +181,7 @@ class Shift:
             if timer:
                 timer.cancel()
 
-    async def _wait_for(self, work: Awaitable[T]) -> T | None:
+    async def _wait_for[T](self, work: Awaitable[T]) -> T | None:
         """Its result, or None if `wake` found that there is no more point in waiting."""
         self._waiting_on = future = asyncio.ensure_future(work)
         try:

@@ -1,17 +1,14 @@
 """Running plain functions in threads."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 
-if TYPE_CHECKING:
-    from asyncq.worker.attempt import Attempt
+lazy from asyncq.worker.attempt import Attempt
 
 
 class Threads:

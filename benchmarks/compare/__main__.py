@@ -39,7 +39,7 @@ def describe_setup() -> dict:
     packages = {"uvloop", *(each.adapter.partition(":")[0] for each in CONTENDERS.values())}
     return {
         "system": f"{platform.system()} {platform.machine()}",
-        "cores": os.cpu_count(),
+        "cores": os.process_cpu_count(),
         "python": platform.python_version(),
         "sqlite": sqlite3.sqlite_version,
         **{each.name: each.version for each in distributions() if each.name in packages},

@@ -65,7 +65,7 @@ class Order(BaseModel):
     lines: list[Line]
 
     @classmethod
-    def example(cls, number: int) -> "Order":
+    def example(cls, number: int) -> Order:
         lines = [Line(product=f"product {index}", quantity=index) for index in range(5)]
         return cls(number=number, placed=datetime.now(UTC), lines=lines)
 

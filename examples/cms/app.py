@@ -73,7 +73,7 @@ async def start_export(user: User) -> Response:
 async def own_job(job_id: int, user: User) -> JobInfo:
     try:
         return await queue.job(job_id, session=user.session).info()
-    except (JobNotFound, UsageError):  # the latter for an id beyond 64 bits
+    except JobNotFound, UsageError:  # the latter for an id beyond 64 bits
         raise HTTPException(404) from None
 
 

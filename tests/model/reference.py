@@ -39,7 +39,7 @@ class Job:
     at: int | None
     not_before: int  # the end of its `delay`, or its `at`
     due: int
-    parents: set["Job"] = field(repr=False)
+    parents: set[Job] = field(repr=False)
     worker: int | None = None
     ending: str | None = None
     started_at: int | None = None

@@ -4,7 +4,7 @@ import os
 import re
 import ssl
 from contextlib import AsyncExitStack
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import asyncpg
@@ -12,7 +12,7 @@ import asyncpg
 from asyncq.errors import StoreError, StoreUnavailable
 from asyncq.store.location import Location
 
-Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
+type Connection = asyncpg.Connection[asyncpg.Record]
 
 # With these the server ends a session, and frees its locks, 30 s after its machine falls silent.
 KEEPALIVES = {

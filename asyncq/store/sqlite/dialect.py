@@ -23,12 +23,11 @@ class _Statement(NamedTuple):
     lists: tuple[int, ...]
     zipped: tuple[int, ...]
     as_object: bool
-    order: tuple[int, ...] | None  # of the parameters, unless each is used once and in turn
 
 
 def translate(sql: str, params: Sequence[Any]) -> tuple[str, Sequence[Any]]:
-    sql, lists, zipped, as_object, order = _parse(sql)
-    if not (lists or zipped or order):
+    sql, lists, zipped, as_object = _parse(sql)
+    if not (lists or zipped):
         return sql, params
     values = list(params)
     for n in lists:
@@ -38,7 +37,7 @@ def translate(sql: str, params: Sequence[Any]) -> tuple[str, Sequence[Any]]:
         for n in zipped:
             values[n] = 0
         values[max(zipped)] = to_json(dict(rows) if as_object else list(rows)).decode()
-    return sql, [values[n] for n in order] if order else values
+    return sql, values
 
 
 @lru_cache(2048)
@@ -65,10 +64,7 @@ def _parse(sql: str) -> _Statement:
             )
         table = f"(SELECT {columns} FROM json_each(${max(numbers) + 1})) AS {unnest[2]}"
         sql = sql.replace(unnest[0], table)
-    # Plain `?`, because Python 3.12.0 to 3.12.3 warn about `?1` by mistake.
-    used = tuple(int(n) - 1 for n in re.findall(r"\$(\d+)", sql))
-    order = None if used == tuple(range(len(used))) else used
-    return _Statement(re.sub(r"\$\d+", "?", sql), tuple(lists), zipped, as_object, order)
+    return _Statement(re.sub(r"\$(?=\d)", "?", sql), tuple(lists), zipped, as_object)
 
 
 def packed(sql: str, width: int) -> str:

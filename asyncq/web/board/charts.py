@@ -9,7 +9,7 @@ from asyncq import JobState
 from asyncq.figures import amount, span
 from asyncq.overview import Sample, TaskSummary
 
-Values = Sequence[float | None]
+type Values = Sequence[float | None]
 
 _HOVER_COLUMNS = 60
 _ROUND_DURATIONS = (2, 4, 10, 20, 40, 60, 120, 240, 600, 1200, 2400, 3600, 14400, 43200, 86400)

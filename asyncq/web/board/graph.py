@@ -13,7 +13,7 @@ _WIDTH, _HEIGHT, _GAP = 168, 46, 56
 _COLUMN, _ROW = _WIDTH + _GAP, _HEIGHT + 16
 _MARGIN = 20  # room for the edges that arch over a column
 
-Edge = tuple[int, int]  # parent, child
+type Edge = tuple[int, int]  # parent, child
 
 
 class Node(NamedTuple):

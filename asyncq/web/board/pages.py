@@ -6,12 +6,14 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+lazy from prometheus_client.exposition import choose_encoder
 
 from asyncq import Queue
 from asyncq.errors import bad_option
 from asyncq.web.board.charts import charts
 from asyncq.web.board.graph import graph_around
 from asyncq.web.board.rendering import render
+lazy from asyncq.metrics import registry_of
 
 _SPANS = {"5m": 300, "15m": 900, "1h": 3600}
 _PAGE_SIZE = 50
@@ -71,9 +73,5 @@ async def job(request: Request) -> Response:
 
 def metrics(request: Request) -> Response:
     """A plain function, which Starlette runs in a thread: collectors block."""
-    from prometheus_client.exposition import choose_encoder
-
-    from asyncq.metrics import registry_of
-
     encode, content_type = choose_encoder(request.headers.get("accept", ""))
     return Response(encode(registry_of(queue_of(request))), media_type=content_type)
