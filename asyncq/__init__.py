@@ -9,6 +9,8 @@ lazy import asyncq.web as web
 lazy from asyncq.context import CurrentJob, current_job
 lazy from asyncq.errors import (
     AsyncqError,
+    AttemptStopped,
+    Deadlock,
     Fail,
     InvalidArguments,
     InvalidResult,
@@ -30,9 +32,9 @@ lazy from asyncq.tasks import Call, Task, TaskOptions, task
 lazy from asyncq.worker.worker import Worker
 
 __all__ = [
-    "AsyncqError", "Call", "Concurrency", "CurrentJob", "Event", "Fail", "Failure",
-    "InvalidArguments", "InvalidResult", "Job", "JobFailed", "JobInfo", "JobNotFound", "JobState",
-    "Overview", "ProcessDied", "Queue", "QueueFull", "Rate", "Sample", "SessionExpired", "Snooze",
-    "StoreError", "StoreUnavailable", "Task", "TaskOptions", "UsageError", "Worker", "current_job",
-    "task",
+    "AsyncqError", "AttemptStopped", "Call", "Concurrency", "CurrentJob", "Deadlock", "Event",
+    "Fail", "Failure", "InvalidArguments", "InvalidResult", "Job", "JobFailed", "JobInfo",
+    "JobNotFound", "JobState", "Overview", "ProcessDied", "Queue", "QueueFull", "Rate", "Sample",
+    "SessionExpired", "Snooze", "StoreError", "StoreUnavailable", "Task", "TaskOptions",
+    "UsageError", "Worker", "current_job", "task",
 ]  # fmt: skip

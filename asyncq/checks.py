@@ -1,8 +1,11 @@
 """The stated limits on sizes, and the checks that options share."""
 
-import hashlib
+import math
+from contextlib import suppress
+from numbers import Integral
 from typing import Any
-from uuid import UUID
+lazy import hashlib
+lazy from uuid import UUID
 
 from asyncq.errors import UsageError, bad_option
 
@@ -28,10 +31,19 @@ def check_name(what: str, value: Any) -> str:
 
 
 def check_integer(what: str, value: Any, least: int = -MAX_INTEGER) -> int:
-    if not isinstance(value, int) or isinstance(value, bool) or not least <= value <= MAX_INTEGER:
+    whole = isinstance(value, int | Integral) and not isinstance(value, bool)
+    if not whole or not least <= int(value) <= MAX_INTEGER:
         floor = "" if least == -MAX_INTEGER else f", {least} or more"
         raise bad_option(what, f"a whole number of at most 64 bits{floor}", value)
     return int(value)
+
+
+def real_number(value: Any) -> float:
+    """Any kind of number as a float, such as NumPy's. Anything else is NaN, and so in no range."""
+    if not isinstance(value, bool):
+        with suppress(TypeError, ValueError, OverflowError):
+            return math.fsum([value])  # unlike float(), it parses no text
+    return math.nan
 
 
 def storable(text: str, limit: int = MAX_ERROR_BYTES) -> str:

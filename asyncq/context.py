@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from contextvars import Context, ContextVar
 from datetime import datetime
-from typing import Any, TypedDict, Unpack
+from typing import Any, SupportsFloat, TypedDict, Unpack
 
-from asyncq.checks import MAX_NAME, check_integer, check_name, storable
-from asyncq.drafts import Draft, Options, Ref, Submission
-from asyncq.errors import UsageError, bad_option
+from asyncq.checks import MAX_NAME, check_integer, check_name, real_number, storable
+from asyncq.drafts import AttemptRef, Draft, Options, Ref, Submission
+from asyncq.errors import AttemptStopped, UsageError, bad_option
 from asyncq.payloads import Handle
 from asyncq.tasks import Call, Task
 from asyncq.times import Duration, duration, instant
@@ -36,16 +36,32 @@ class CurrentJob:
     resources: Any
     follow_ups: list[Any] | None  # None once the attempt is over
 
-    def progress(self, fraction: float, message: str | None = None) -> None:
+    @property
+    def snoozes(self) -> int:
+        """How often the job has raised `Snooze`."""
+        return 0
+
+    @property
+    def created_at(self) -> datetime:
+        """When the job was enqueued."""
+        raise NotImplementedError
+
+    @property
+    def now(self) -> datetime:
+        """The store's time, which in the sandbox is virtual."""
+        raise NotImplementedError
+
+    def progress(self, fraction: SupportsFloat, message: str | None = None) -> None:
         """Report how far the job is, from 0 to 1. Frequent reports are merged."""
-        if not isinstance(fraction, int | float) or not 0 <= fraction <= 1 + 1e-9:
+        # A narrow float may be a little above 1 where it should be 1.
+        if not 0 <= (number := real_number(fraction)) <= 1 + 1e-6:
             raise bad_option("progress", "a fraction from 0 to 1", fraction)
         text = None if message is None else self.redact(str(message), 4 * MAX_NAME)
-        self.report(min(float(fraction), 1.0), text)
+        self.report(min(number, 1.0), text)
 
     def then(self, call: Call[Any], /, **options: Unpack[JobOptions]) -> None:
         """Enqueue `call` together with this job's success: once, or not at all."""
-        submission = submit([call], options, "then")
+        submission = submit([call], options, "then", self.store_name)
         if self.follow_ups is None:
             raise UsageError(f"then() came after job {self.id} had ended. Use queue.enqueue().")
         self.follow_ups.append(self.follow_up(call, submission))
@@ -56,6 +72,20 @@ class CurrentJob:
             text = text.replace(self.session, "<session>")
         return storable(text, limit)
 
+    @property
+    def store_name(self) -> str | None:
+        return None
+
+    @property
+    def attempt_ref(self) -> AttemptRef | None:
+        """None outside any attempt, and once it has ended by itself."""
+        return None
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether this process knows that the attempt was cancelled, timed out or superseded."""
+        return False
+
     def report(self, fraction: float, message: str | None) -> None:
         """Pass progress on. A call that runs in place has nobody to tell."""
 
@@ -65,6 +95,8 @@ class CurrentJob:
 
 running_job: ContextVar[CurrentJob | None] = ContextVar("asyncq_job", default=None)
 ambient_session: ContextVar[str | None] = ContextVar("asyncq_session")
+# Hooks are not stopped with the handler, and may want to enqueue a word of how it ended.
+handler_is_over: ContextVar[bool] = ContextVar("asyncq_handler_is_over", default=False)
 
 _NO_OPTIONS = Options()
 
@@ -78,6 +110,14 @@ def current_job() -> CurrentJob:
             "`await my_task(...)`."
         )
     return job
+
+
+def running_attempt(store: str) -> AttemptRef | None:
+    """The attempt whose handler is calling, if its job is in that store and it has not ended."""
+    job = running_job.get()
+    if job is None or job.store_name != store or handler_is_over.get():
+        return None
+    return job.attempt_ref
 
 
 def submit(
@@ -124,13 +164,15 @@ def with_options(
     return Submission(drafts, options)
 
 
-def submit_alone(call: Call[Any]) -> Submission:
+def submit_alone(call: Call[Any], store: str) -> Submission:
     """A call that nothing ambient belongs to, as in a schedule."""
-    return Context().run(submit, [call], {}, "schedule")
+    return Context().run(submit, [call], {}, "schedule", store)
 
 
 def _options(given: JobOptions, verb: str, store: str | None) -> Options:
     job = running_job.get()
+    if job and job.is_stopped and not handler_is_over.get():
+        raise AttemptStopped(ref.job if (ref := job.attempt_ref) else job.id)
     session = ambient_session.get(job.session if job else None)
     batch = verb in ("enqueue_many", "chain")
     if not (given or job or session or batch):

@@ -135,7 +135,8 @@ async def _copy_meta(source: _Lent, tx: Transaction) -> None:
     for column in await tables.columns_of(source, "asyncq_meta"):
         value = await source.value(f"SELECT {column.name} FROM asyncq_meta")
         await tx.write(f"UPDATE asyncq_meta SET {column.name} = $1", value)
-    tx.meta = dataclasses.replace(source.meta)  # the transaction writes its own view back
+    # The transaction writes its own view back.
+    tx.meta = dataclasses.replace(source.meta, origin=tx.origin, id_offset=0)
 
 
 async def _continue_ids(source: _Lent, tx: Transaction) -> None:
@@ -143,7 +144,7 @@ async def _continue_ids(source: _Lent, tx: Transaction) -> None:
     highest = source.meta.last_job
     if source.dialect == "postgres":
         drawn = await source.value("SELECT last_value FROM asyncq_job_ids WHERE is_called")
-        highest = max(highest, drawn or 0)
+        highest = max(highest, (drawn or 0) + source.meta.id_offset)
     tx.meta.last_job = highest
     if tx.dialect == "postgres" and highest:
         await tx.fetch("SELECT setval('asyncq_job_ids', $1)", highest)

@@ -18,6 +18,7 @@ class Policy(NamedTuple):
     debounce_max: int = 0
     max_waiting: int | None = None
     on_finished: str | None = None  # JSON: the other task's parameter name and policy
+    twins_differ: bool = True  # whether its twins may have different arguments
 
 
 # The policy, the arguments as JSON, the limit keys as JSON, the twin key, and the jobs in the
@@ -38,6 +39,14 @@ class Options(NamedTuple):
     batch: bool = False  # they form a stream of their own
     chain: bool = False
     enqueued_at: int | None = None  # if that was before it reached the store
+
+
+class AttemptRef(NamedTuple):
+    """A running attempt, as the store can check it."""
+
+    job: int
+    worker: int
+    notices: int  # `Meta.notices` at its claim. While that stands, nothing has stopped it
 
 
 class Submission(NamedTuple):

@@ -7,10 +7,11 @@ from itertools import islice
 from typing import Any, Unpack
 
 from asyncq import tracing
-from asyncq.context import JobOptions, drafts_of, submit, with_options
+from asyncq.context import JobOptions, drafts_of, running_attempt, submit, with_options
 from asyncq.drafts import Draft, Submission
 from asyncq.job import Job
 from asyncq.scheduling import inbox
+from asyncq.store.batching import Operation
 from asyncq.tasks import Call
 lazy from asyncq.queue import Queue
 lazy from asyncq.transactional import enqueue_on
@@ -27,7 +28,7 @@ async def enqueue(
         return []
     with _traced(submission) as submission:
         if connection is None:
-            ids, token = await queue.store.ask(inbox.enqueue, submission, write=True), None
+            ids, token = await queue.store.ask(*as_request(submission, name), write=True), None
         else:
             ids, token = await enqueue_on(connection, queue.store, submission)
     jobs = _handles(queue, ids[:_PAGE], token)
@@ -35,6 +36,13 @@ async def enqueue(
         await asyncio.sleep(0)
         jobs += _handles(queue, ids[start : start + _PAGE], token)
     return jobs
+
+
+def as_request(submission: Submission, store: str) -> tuple[Operation, object]:
+    """A handler may not know yet that it was stopped, so the store checks."""
+    if attempt := running_attempt(store):
+        return inbox.enqueue_for_attempts, (attempt, submission)
+    return inbox.enqueue, submission
 
 
 async def _collect(calls: Iterable[Call[Any]], verb: str, store: str) -> list[Draft]:
@@ -88,4 +96,5 @@ class Blocking:
         if not submission.drafts:
             return []
         with _traced(submission) as submission:
-            return _handles(self._queue, store.ask_from_thread(inbox.enqueue, submission).result())
+            ids = store.ask_from_thread(*as_request(submission, store.name)).result()
+        return _handles(self._queue, ids)

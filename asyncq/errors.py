@@ -53,7 +53,29 @@ class StoreError(AsyncqError):
 
 
 class StoreUnavailable(StoreError):
-    """The store stayed locked, full or out of reach."""
+    """The store stayed locked or out of reach."""
+
+
+class StoreFull(StoreError):
+    """The store's disk has no room, or may have none."""
+
+
+class AttemptStopped(AsyncqError):
+    """The attempt was cancelled, timed out or superseded, so it may enqueue nothing more."""
+
+    def __init__(self, job_id: int) -> None:
+        super().__init__(job_id)
+        self.job_id = job_id
+
+    def __str__(self) -> str:
+        return (
+            f"This attempt of job {self.job_id} was cancelled, timed out or superseded, so it "
+            "cannot enqueue. Let the handler end. To act on a job's ending, use on_finished."
+        )
+
+
+class Deadlock(UsageError):
+    """A handler awaits the result of a job that cannot end before the handler does."""
 
 
 class ProcessDied(AsyncqError):
@@ -72,7 +94,7 @@ def describe(error: BaseException) -> str:
     """An exception's type and text. Its `__str__` is user code, which may fail too."""
     try:
         text = str(error)
-    except Exception:
+    except BaseException:
         text = "(its text could not be read)"
     if isinstance(error, BaseExceptionGroup):
         text += ": " + "; ".join(map(describe, error.exceptions[:10]))

@@ -6,6 +6,7 @@ import secrets
 from collections import deque
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager, suppress
+from time import monotonic
 from typing import NamedTuple
 
 from asyncq.errors import bad_option
@@ -124,6 +125,8 @@ class _Feed:
         self._newcomers: list[Subscription] = []
         self._stirred = asyncio.Event()
         self._pump: asyncio.Task[None] | None = None
+        self._epoch = 0
+        self._look_at = 0.0
 
     def add(self, subscription: Subscription) -> None:
         self._by_key.setdefault(_key(subscription), set()).add(subscription)
@@ -149,6 +152,8 @@ class _Feed:
             while self._by_key or unwanted < _LINGER:
                 self._stirred.clear()
                 try:
+                    if self._by_key and await self._has_new_epoch():
+                        position = None  # each listener must look for itself what is left
                     position = await self._pass_on(position) if self._by_key else None
                     if bell is None:
                         token = secrets.randbits(62) + 1
@@ -170,6 +175,13 @@ class _Feed:
             self._pump = None
             if bell:
                 await bell.close()
+
+    async def _has_new_epoch(self) -> bool:
+        if monotonic() < self._look_at:
+            return False
+        self._look_at = monotonic() + _CHECK_EVERY
+        known, self._epoch = self._epoch, (await self._store.look()).epoch
+        return known != self._epoch
 
     async def _pass_on(self, position: int | None) -> int:
         if position is None:

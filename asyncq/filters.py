@@ -1,6 +1,6 @@
 """The filters that `jobs`, `count`, `cancel`, `retry` and `delete` share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 from asyncq.checks import check_name
@@ -21,7 +21,7 @@ class Filters(TypedDict, total=False):
     unfinished: bool | None
 
 
-def to_selection(filters: Filters) -> Selection:
+def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selection:
     if unknown := filters.keys() - Filters.__annotations__.keys():
         known = ", ".join(Filters.__annotations__)
         raise UsageError(f"There is no filter {unknown.pop()!r}. The filters are {known}.")
@@ -30,7 +30,7 @@ def to_selection(filters: Filters) -> Selection:
     if unfinished is not None:
         states = states.intersection(UNFINISHED if unfinished else FINISHED)
     return Selection(
-        None if task is None else task_name(task),
+        () if task is None else _names(task, tasks),
         states,
         owner("group", filters.get("group", LEFT_OUT)),
         owner("session", filters.get("session", LEFT_OUT)),
@@ -49,6 +49,12 @@ def owner(what: str, value: Any) -> str | None:
 
 def task_name(task: Task[Any, Any] | str) -> str:
     return task.name if isinstance(task, Task) else check_name("task", task)
+
+
+def _names(task: Task[Any, Any] | str, tasks: Mapping[str, Task[Any, Any]]) -> tuple[str, ...]:
+    """A task's jobs include those that were stored under its aliases."""
+    known = task if isinstance(task, Task) else tasks.get(task_name(task))
+    return known.names if known else (task_name(task),)
 
 
 def _states(given: Any) -> frozenset[str]:

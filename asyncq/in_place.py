@@ -2,18 +2,23 @@
 
 import inspect
 from collections import deque
+from datetime import UTC, datetime
 from typing import Any
 
 lazy from anyio import to_thread
 
 from asyncq.context import CurrentJob, ambient_session, running_job
-from asyncq.drafts import Submission
+from asyncq.drafts import AttemptRef, Submission
+from asyncq.steering import Unwrapping
 from asyncq.tasks import Call
 
 
 class _InPlace(CurrentJob):
+    """Inside a handler, it is part of that handler's attempt."""
+
     def __init__(self, call: Call[Any]) -> None:
-        outer = running_job.get()
+        self._outer = outer = running_job.get()
+        self._created_at = self.now
         self.id = 0
         self.task = call.task.name
         self.attempt = 1
@@ -21,6 +26,26 @@ class _InPlace(CurrentJob):
         self.session = ambient_session.get(outer.session if outer else None)
         self.resources = outer.resources if outer else None
         self.follow_ups = []
+
+    @property
+    def created_at(self) -> datetime:
+        return self._created_at
+
+    @property
+    def now(self) -> datetime:
+        return self._outer.now if self._outer else datetime.now(UTC)
+
+    @property
+    def store_name(self) -> str | None:
+        return self._outer.store_name if self._outer else None
+
+    @property
+    def attempt_ref(self) -> AttemptRef | None:
+        return self._outer.attempt_ref if self._outer else None
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._outer.is_stopped if self._outer else False
 
     def follow_up(self, call: Call[Any], submission: Submission) -> Any:
         return call
@@ -40,12 +65,13 @@ async def _run(call: Call[Any], follow_ups: deque[Call[Any]]) -> Any:
     job = _InPlace(call)
     token = running_job.set(job)
     try:
-        if call.task.is_async:
-            result = signature.apply(values)
-        else:
-            result = await to_thread.run_sync(signature.apply, values)
-        if inspect.isawaitable(result):
-            result = await result
+        with Unwrapping():
+            if call.task.is_async:
+                result = signature.apply(values)
+            else:
+                result = await to_thread.run_sync(signature.apply, values)
+            if inspect.isawaitable(result):
+                result = await result
     finally:
         running_job.reset(token)
     follow_ups.extend(job.follow_ups or ())

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
@@ -11,12 +12,12 @@ from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, fro
 from asyncq import feed
 from asyncq.checks import MAX_INTEGER, check_integer
 from asyncq.drafts import Ref
-from asyncq.errors import InvalidResult, JobFailed, JobNotFound
+from asyncq.errors import InvalidResult, JobFailed, JobNotFound, StoreFull
 from asyncq.info import Failure, JobInfo
+from asyncq.lending import lending_slot
 from asyncq.payloads import Codec, Refused
-from asyncq.scheduling import control, family, lookup
+from asyncq.scheduling import control, failures, family, lookup
 from asyncq.scheduling.inbox import settle, unsettled
-from asyncq.scheduling.infos import read_failures
 from asyncq.scheduling.lookup import Target
 from asyncq.scheduling.selection import ALL_STATES
 from asyncq.store.interface import Reader, Transaction
@@ -37,7 +38,7 @@ class _Sighting(NamedTuple):
 class Job[R]:
     """Get one from `enqueue`, or from `queue.job(id)` in any process."""
 
-    __slots__ = ("_decode", "_queue", "_session", "_token", "id")
+    __slots__ = ("_decode", "_queue", "_session", "_token", "id", "store_name")
 
     def __init__(
         self,
@@ -48,6 +49,7 @@ class Job[R]:
         session: str | None = None,
     ) -> None:
         self._queue = queue
+        self.store_name = queue.store.name  # the sandbox changes the queue's
         self.id = job_id
         self._decode = decode
         self._token = token
@@ -67,31 +69,25 @@ class Job[R]:
                 seen = await self._look(patient=True)
                 if not seen.ended:
                     limit.reschedule(None if seconds is None else now + seconds)
-                    with (
-                        feed.subscribe(self._queue.store, feed.Interest(seen.id)) as subscription,
-                        self._queue.awaiting(seen.id),
-                    ):
-                        while not seen.ended:
-                            await subscription.wait()
-                            subscription.events.clear()
-                            seen = await self._look(patient=True)
+                    seen = await self._await_ending(seen)
         except TimeoutError:
             raise TimeoutError(f"Job {self.id} has not ended within {seconds:g} s.") from None
         if seen.state != "succeeded":
             raise JobFailed(await self.info())
-        task = self._queue.registry.tasks.get(seen.task)
+        task = self._queue.registry.by_any_name.get(seen.task)
         decode = self._decode or (task.signature.decode_result if task else _decoder(Any))
         value: R = decode(seen.result, self._queue)
         return value
 
     async def info(self) -> JobInfo:
-        if infos := await self._queue.infos([await self.resolve()]):
-            return infos[0]
-        raise JobNotFound(self.id)
+        # It may merge into a twin between the two reads. If it is gone, `resolve` raises.
+        while not (infos := await self._queue.infos([await self.resolve()])):
+            pass
+        return infos[0]
 
     async def failures(self) -> list[Failure]:
         """Each failed attempt's error and traceback, oldest first."""
-        return await self._queue.store.read(read_failures, await self.resolve())
+        return await self._queue.store.read(failures.read, await self.resolve())
 
     async def parents(self, limit: int = 100) -> list[JobInfo]:
         """The jobs that this one runs after, oldest first."""
@@ -103,24 +99,32 @@ class Job[R]:
 
     async def cancel(self) -> bool:
         """Cancel the job, and tell whether it was unfinished."""
-        return bool(
-            await self._queue.store.write(control.cancel, [await self.resolve()], ALL_STATES)
-        )
+        return await self._queue.store.write(_change, control.cancel, await self.resolve())
 
     async def retry(self) -> bool:
         """Bring back a job that ended without success, and tell whether it came back."""
-        job = await self.resolve()
-        return job in await self._queue.store.write(control.retry, [job], ALL_STATES)
+        return await self._queue.store.write(_change, control.retry, await self.resolve())
 
     async def delete(self) -> bool:
         """Delete the job if it is finished and no other needs it, and tell whether it was."""
-        return bool(
-            await self._queue.store.write(control.delete, [await self.resolve()], ALL_STATES)
-        )
+        store = self._queue.store
+        if deleted := await store.write_to_free(_change, control.delete, await self.resolve()):
+            await store.compact()
+        return deleted
 
     async def resolve(self) -> int:
-        """The stored job's id: its twin's, if it was enqueued with `connection=` and merged."""
+        """The stored job's id: its twin's, if it has merged into that since its enqueue."""
         return (await self._look()).id
+
+    async def _await_ending(self, seen: _Sighting) -> _Sighting:
+        store = self._queue.store
+        with feed.subscribe(store, feed.Interest(seen.id)) as subscription:
+            async with lending_slot(store, seen.id, subscription.wait) as wait_for_news:
+                while not seen.ended:
+                    await wait_for_news()
+                    subscription.events.clear()
+                    seen = await self._look(patient=True)
+        return seen
 
     async def _relatives(
         self, query: Callable[[Reader, int, int], Awaitable[list[int]]], limit: int
@@ -138,11 +142,14 @@ class Job[R]:
     async def _look(self, patient: bool = False) -> _Sighting:
         store, target = self._queue.store, Target(self.ref, self._session)
         token = self._token or ""
+        if store.name != self.store_name:
+            raise JobNotFound(self.id)
         if token and not await store.on_engine(lambda db: db.may_have(token)):
             raise JobNotFound(self.id)
         seen, outdated = await store.ask(_look, target, write=False, patient=patient)
         if outdated:
-            await store.ask(_settle, None, write=True, patient=patient)
+            with suppress(StoreFull):
+                await store.ask(_settle, None, write=True, patient=patient)
             seen, _ = await store.ask(_look, target, write=False, patient=patient)
         if seen is None:
             raise JobNotFound(self.id)
@@ -157,10 +164,6 @@ class Job[R]:
 
     def __repr__(self) -> str:
         return f"Job({self.id})"
-
-    @property
-    def store_name(self) -> str:
-        return self._queue.store.name
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
@@ -214,16 +217,24 @@ async def _look(reader: Reader, targets: list[Target]) -> Sequence[tuple[_Sighti
         if tokens := [token for (_, token), _ in targets if token]:
             sql = "SELECT token, id FROM asyncq_inbox WHERE token = ANY($1)"
             first_ids.update(map(tuple, await reader.fetch(sql, tokens)))
-    ids = await lookup.find(reader, targets)
     sql = "SELECT id, task, state, finished_at, result FROM asyncq_jobs WHERE id = ANY($1)"
-    seen = {
-        job: _Sighting(job, task, state, finished_at is not None, result)
-        for job, task, state, finished_at, result in await reader.fetch(sql, ids)
-    }
+    ids: list[int] = []
+    seen: dict[int, _Sighting] = {}
+    # A job that is missing may have merged into its twin between the two queries.
+    while ids != (ids := await lookup.find(reader, targets)):
+        for job, task, state, finished_at, result in await reader.fetch(sql, ids):
+            seen[job] = _Sighting(job, task, state, finished_at is not None, result)
+        if seen.keys() >= set(ids):
+            break
     return [
         (job, unfolded and not job.ended if job else first_ids.get(token, math.inf) <= asked)
         for job, ((asked, token), _) in zip(map(seen.get, ids), targets, strict=True)
     ]
+
+
+async def _change(tx: Transaction, rule: Callable[..., Awaitable[list[int]]], job: int) -> bool:
+    [job] = await lookup.find(tx, [Target((job, None), None)])  # it may have merged just now
+    return job in await rule(tx, [job], ALL_STATES)
 
 
 async def _settle(tx: Transaction, askers: list[None]) -> list[None]:

@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from asyncq.checks import MAX_NAME, digest, shorten, storable
 from asyncq.errors import InvalidArguments, UsageError, bad_option, describe
+from asyncq.wrappers import plain_signature
 
 type KeyLike = str | Callable[..., Any]
 
@@ -32,7 +33,7 @@ class Key:
             self.id = source
         elif callable(source):
             self._function = source
-            parameters = inspect.signature(source).parameters.values()
+            parameters = plain_signature(source).parameters.values()
             self.names = [p.name for p in parameters if p.kind is not p.VAR_KEYWORD]
             self._optional = {p.name for p in parameters if p.default is not p.empty}
             # Stored key values are labelled with this, so that a worker can tell

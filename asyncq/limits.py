@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
-from asyncq.checks import check_integer, check_name, shorten
+from asyncq.checks import check_integer, check_name, digest, real_number, shorten
 from asyncq.errors import AsyncqError, UsageError, bad_option
 from asyncq.keys import Key, KeyLike
 from asyncq.times import MILLISECOND, NEVER, SECOND, Duration, duration
@@ -29,11 +29,11 @@ class Rate:
     interval: int = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        count = self.count
-        if isinstance(count, bool) or not isinstance(count, int | float) or not 0 < count < NEVER:
-            raise bad_option("A rate's count", "a number above 0", count)
+        if not 0 < (count := real_number(self.count)) < NEVER:
+            raise bad_option("A rate's count", "a number above 0", self.count)
+        object.__setattr__(self, "burst", check_integer("A rate's burst", self.burst, 1))
         interval = duration("A rate's per", self.per, positive=True) / count
-        if interval * check_integer("A rate's burst", self.burst, 1) > NEVER / 4:
+        if interval * self.burst > NEVER / 4:
             raise UsageError("This rate is too slow: it must refill within 30,000 years.")
         _check_key_and_name(self.key, self.name)
         object.__setattr__(self, "interval", math.ceil(interval))
@@ -48,7 +48,7 @@ class Rate:
     def __str__(self) -> str:
         seconds = duration("per", self.per) / SECOND
         burst = f", burst {self.burst}" if self.burst > 1 else ""
-        return f"{self.count:g} per {seconds:g} s{burst}"
+        return f"{float(self.count):g} per {seconds:g} s{burst}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Concurrency:
     name: str | None = None
 
     def __post_init__(self) -> None:
-        check_integer("concurrency", self.n, 1)
+        object.__setattr__(self, "n", check_integer("concurrency", self.n, 1))
         _check_key_and_name(self.key, self.name)
 
     def __str__(self) -> str:
@@ -107,24 +107,29 @@ class Limit(NamedTuple):
     key_id: str | None
     shared: bool
 
+    @property
+    def named(self) -> bool:
+        return self.id.startswith(("rate:", "concurrency:"))
+
     def gate(self, key: str | None) -> str:
         """The name of one key's allowance."""
         return self.id if key is None else f"{self.id}\x1f{key}"
 
 
-def to_limit(source: Rate | Concurrency, task: str | None = None, position: int = 0) -> Limit:
-    """Identify a limit by its name, or else by its place on a task or on the queue."""
+def to_limit(source: Rate | Concurrency, task: str | None = None) -> Limit:
+    """Identify a limit by its name, or else by its shape and its task, until a worker joins."""
     if isinstance(source, Rate):
         kind, size, interval = "rate", source.burst, source.interval
     else:
         kind, size, interval = "concurrency", source.n, 0
+    key_id = None if source.key is None else Key(source.key).id
+    shape = digest(f"{size} {interval} {key_id}")[:8]
     if source.name is not None:
         identity, label = f"{kind}:{source.name}", f"the {kind} {source.name!r}"
     elif task is not None:
-        identity, label = f"{kind}#{position}:{task}", f"the {kind} of {task!r}"
+        identity, label = f"{kind}#{shape}:{task}", f"the {kind} of {task!r}"
     else:
-        identity, label = f"{kind}#{position}", f"the queue's {kind}"
-    key_id = None if source.key is None else Key(source.key).id
+        identity, label = f"{kind}#{shape}", f"the queue's {kind}"
     shared = source.name is not None or task is None
     return Limit(shorten(identity, 200), f"{label} ({source})", size, interval, key_id, shared)
 

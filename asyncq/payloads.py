@@ -26,12 +26,15 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 from asyncq.checks import MAX_DEPTH, MAX_PAYLOAD_BYTES
 from asyncq.errors import InvalidArguments, InvalidResult, describe
 from asyncq.keys import canonical
+from asyncq.sizes import TINY, is_far_too_large
+from asyncq.wrappers import SUPPLIED, innermost, signature_of, takes_names
 
 _CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="strings")
 _Kind = inspect.Parameter
 _TAG = "$asyncq.job"
 _BYTES = "$asyncq.bytes"
 _SCALARS = frozenset((int, str, bool, NoneType))
+_SHORT = 10_000  # characters
 _LONGEST_INTEGER = 4_000  # digits; the JSON parser refuses much longer ones
 
 
@@ -165,6 +168,11 @@ def _is_json_native(hint: Any) -> bool:
     return any(hint is scalar for scalar in _SCALARS)
 
 
+def _check_size_roughly(value: Any) -> None:
+    if is_far_too_large(value):
+        raise Refused("that is over 32 MiB as JSON, and the limit is 16 MiB")
+
+
 def _check_size(data: bytes, own_levels: int) -> None:
     if len(data) - 2 > MAX_PAYLOAD_BYTES:
         raise Refused(f"that is {len(data):,} bytes as JSON, and the limit is 16 MiB")
@@ -213,12 +221,13 @@ class Signature:
         self._task = task
         self._fn = fn
         self._local_names = local_names
-        self._signature = inspect.signature(fn)
+        self._signature = signature_of(fn)
         parameters = self._signature.parameters.values()
         self.names = [p.name for p in parameters]
         self.defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
         self._positional = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-        self._by_name = all(p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters)
+        named = all(p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters)
+        self._by_name = named and takes_names(fn, self.names)
 
     def encode(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], handles: dict[int, Any]
@@ -228,6 +237,10 @@ class Signature:
             # Signature.bind is slow, so it is left for unusual signatures and for mistakes.
             if not self._by_name or len(given) != len(args) + len(kwargs):
                 given = self._bind(args, kwargs)
+            for value in given.values():
+                if type(value) not in TINY and (type(value) is not str or len(value) > _SHORT):
+                    _check_size_roughly(given)
+                    break
             return self._arguments.encode(given, handles, 1)
         except Refused as refusal:
             raise InvalidArguments(f"Bad arguments for {self._task}(): {refusal}.") from None
@@ -238,7 +251,7 @@ class Signature:
         except Refused as refusal:
             raise InvalidArguments(
                 f"The stored arguments do not fit {self._task}() as it is now: {refusal}. "
-                "Make the task accept them, then retry the job."
+                "Run a worker whose task accepts them."
             ) from None
         return values
 
@@ -248,6 +261,7 @@ class Signature:
         bound = self._signature.bind_partial()
         bound.arguments.update(values)
         bound.apply_defaults()
+        bound.arguments = {k: v for k, v in bound.arguments.items() if v is not SUPPLIED}
         return self._fn(*bound.args, **bound.kwargs)
 
     def with_defaults(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -267,11 +281,18 @@ class Signature:
         data = from_json(text)
         return canonical({name: data[name] for name in values}, values)
 
-    def encode_result(self, value: Any) -> str | None:
+    def encode_result(self, value: Any, store: str) -> str | None:
         if value is None:
             return None
+        handles: dict[int, Any] = {}
         try:
-            return self._result.encode(value, {})[1]
+            if type(value) not in TINY:
+                _check_size_roughly(value)
+            text = self._result.encode(value, handles)[1]
+            for handle in handles.values():
+                if handle.store_name != store:
+                    raise Refused(f"{handle} is in another store. Return its id")
+            return text
         except Refused as refusal:
             raise InvalidResult(f"Bad result from {self._task}(): {refusal}.") from None
 
@@ -292,7 +313,8 @@ class Signature:
     @cached_property
     def _hints(self) -> dict[str, Any]:
         try:
-            return get_type_hints(self._fn, localns=dict(self._local_names), include_extras=True)
+            fn, names = innermost(self._fn), dict(self._local_names)
+            return get_type_hints(fn, localns=names, include_extras=True)
         except (NameError, TypeError) as error:
             raise Refused(
                 f"its annotations cannot be read ({describe(error)}). Import their types at "

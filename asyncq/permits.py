@@ -12,17 +12,17 @@ from asyncq.scheduling import rates
 from asyncq.store.store import Store
 from asyncq.times import SECOND
 
+type Sleep = Callable[[int], Awaitable[None]]
+
 
 async def _sleep(microseconds: int) -> None:
     await asyncio.sleep(microseconds / SECOND)
 
 
 class Permits:
-    def __init__(
-        self, sleep: Callable[[int], Awaitable[None]] = _sleep, in_line: bool = True
-    ) -> None:
+    def __init__(self, sleep: Sleep = _sleep, in_line: bool = True) -> None:
         self._in_line = in_line  # the sandbox must see every waiting job asleep on its clock
-        self._sleep = sleep
+        self.sleep = sleep
         self._lines: weakref.WeakValueDictionary[object, asyncio.Lock] = (
             weakref.WeakValueDictionary()
         )
@@ -42,6 +42,6 @@ class Permits:
                 tries += 1
                 if wait:
                     early = rates.BOOK_AHEAD // 2 if tries >= 2 and not got else 0
-                    await self._sleep(max(wait - early, 0))
+                    await self.sleep(max(wait - early, 0))
                 if got:
                     return

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import weakref
 from collections.abc import (
     AsyncGenerator,
@@ -14,24 +15,22 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import (
-    AbstractContextManager,
     aclosing,
     asynccontextmanager,
     contextmanager,
-    nullcontext,
     suppress,
 )
 from datetime import timedelta
 from types import MappingProxyType, ModuleType
 from typing import Any, Self, Unpack, overload
 
-from asyncq import feed, tracing
+from asyncq import bulk_changes, feed, tracing
 from asyncq.checks import MAX_INTEGER, check_integer, check_name, digest
 from asyncq.context import JobOptions, ambient_session, submit, submit_alone
-from asyncq.enqueueing import Blocking, enqueue
-from asyncq.errors import UsageError, bad_option
+from asyncq.enqueueing import Blocking, as_request, enqueue
+from asyncq.errors import StoreFull, UsageError, bad_option
 from asyncq.filters import LEFT_OUT, Filters, owner, task_name, to_selection
-from asyncq.info import FINISHED, RETRYABLE, UNFINISHED, Event, JobInfo
+from asyncq.info import Event, JobInfo
 from asyncq.job import Job
 from asyncq.limits import Limit, Rate, as_rates
 from asyncq.overview import Overview, Sample
@@ -49,7 +48,8 @@ lazy from asyncq.store.sqlite.backup import back_up
 lazy from asyncq.worker.worker import Worker
 
 _SETTLE_FOR = 2.0
-_CHANGES_AT_ONCE = 1_000  # in one transaction, so that others get the write lock in between
+# In a sandbox's child process, this points the application's queue at the sandbox.
+on_new_queue: list[Callable[[Queue], None]] = []
 
 
 class Queue:
@@ -73,10 +73,12 @@ class Queue:
         self.registry = Registry(as_rates(rate))
         self.store = Store(locate(url), durable=durable, create=create)
         self.keep = duration("keep", keep)
-        # The sandbox replaces the store and these two, to learn what handlers are waiting for.
-        self.permits = Permits()
-        self.awaiting: Callable[[int], AbstractContextManager[object]] = nullcontext
+        self.permits = Permits()  # the sandbox replaces these and the store
         weakref.finalize(self, self.store.close_from_thread).atexit = False
+        caller = sys._getframe(1)
+        self._made_at = (caller.f_code.co_filename, caller.f_lineno)
+        for callback in on_new_queue:
+            callback(self)
 
     def __repr__(self) -> str:
         return f"<Queue at {self.store.name}>"
@@ -129,7 +131,7 @@ class Queue:
         name: str | None = None,
     ) -> None:
         """Have this queue's workers enqueue `call` once for each tick."""
-        submission = submit_alone(call)
+        submission = submit_alone(call, self.store.name)
         signature, text = call.task.signature, call.draft[1]
         fingerprint = signature.fingerprint(signature.decode(text, self), text)
         self.registry.add_schedule(Schedule(submission, fingerprint, cron, every, timezone, name))
@@ -139,9 +141,12 @@ class Queue:
         self.registry.on_worker.append(as_hook("on_worker", generator))
         return generator
 
-    def around_job[G: Callable[..., AsyncIterator[Any]]](self, generator: G) -> G:
-        """Wrap each attempt. Its exception is raised at the generator's `yield`."""
-        self.registry.around_job.append(as_hook("around_job", generator))
+    def around_job[G: Callable[..., AsyncIterator[Any] | Iterator[Any]]](self, generator: G) -> G:
+        """Wrap each attempt. Its exception is raised at the generator's `yield`.
+
+        A plain generator runs where the handler does: in its thread or process, or on the loop.
+        """
+        self.registry.add_around_job(generator)
         return generator
 
     def restore_session[G: Callable[..., AsyncIterator[Any]]](self, generator: G) -> G:
@@ -157,8 +162,9 @@ class Queue:
         """Store a job. With `connection`, do so inside that connection's transaction."""
         if connection is not None or tracing.is_tracing():
             return (await enqueue(self, [call], options, "enqueue", connection))[0]
-        submission = submit((call,), options, "enqueue", self.store.name)
-        return Job(self, (await self.store.ask(inbox.enqueue, submission, write=True))[0])
+        store = self.store
+        request = as_request(submit((call,), options, "enqueue", store.name), store.name)
+        return Job(self, (await store.ask(*request, write=True))[0])
 
     async def enqueue_many[R](
         self,
@@ -216,12 +222,19 @@ class Queue:
             if before is None
             else check_integer("before", getattr(before, "id", before))
         )
-        chosen, limit = to_selection(filters), check_integer("limit", limit, 0)
-        infos = await self.infos(await self._read(selection.find_ids, chosen, limit, below))
-        return [info for info in infos if info.state in chosen.states]
+        chosen, limit = to_selection(filters, self.tasks), check_integer("limit", limit, 0)
+        found: list[JobInfo] = []
+        # Some may have moved on meanwhile, and a short page would be taken for the last.
+        while wanted := limit - len(found):
+            ids = await self._read(selection.find_ids, chosen, wanted, below)
+            found += [info for info in await self.infos(ids) if info.state in chosen.states]
+            if len(ids) < wanted:
+                break
+            below = ids[-1]
+        return found
 
     async def count(self, **filters: Unpack[Filters]) -> int:
-        chosen = to_selection(filters)
+        chosen = to_selection(filters, self.tasks)
         counted = chosen.group is None and chosen.session is None and chosen.as_user is None
         return await self._read(selection.count, chosen, counters_only=counted)
 
@@ -257,6 +270,8 @@ class Queue:
         """Progress and endings from any process: from now on, or after the event `since`."""
         owned_by = owner("session", session)
         handle = job if job is None or isinstance(job, Job) else self.job(job)
+        if handle and handle.store_name != self.store.name:
+            raise UsageError(f"{handle} is in another store, so its events are not in this one.")
         cursor = None if since is None else feed.parse_cursor(since)
         store = self.store
         now = store.read_from_thread(journal.position)  # at once, so that "now" is this call
@@ -278,15 +293,15 @@ class Queue:
 
     async def cancel(self, **filters: Unpack[Filters]) -> int:
         """Cancel the matching unfinished jobs, and tell how many there were."""
-        return await self._change(control.cancel, UNFINISHED, filters)
+        return await bulk_changes.cancel(self.store, self._to_change("cancel", filters))
 
     async def retry(self, **filters: Unpack[Filters]) -> int:
         """Bring back the matching jobs that ended without success, and tell how many came back."""
-        return await self._change(control.retry, RETRYABLE, filters)
+        return await bulk_changes.retry(self.store, self._to_change("retry", filters))
 
     async def delete(self, **filters: Unpack[Filters]) -> int:
         """Delete the matching finished jobs that no other needs, and tell how many there were."""
-        return await self._change(control.delete, FINISHED, filters)
+        return await bulk_changes.delete(self.store, self._to_change("delete", filters))
 
     async def prune(self, keep: Duration | None = None) -> int:
         """Do now what workers do by themselves, and tell how many jobs were removed."""
@@ -337,7 +352,8 @@ class Queue:
             yield
 
     def _limits(self) -> dict[str, tuple[Limit, ...]]:
-        return {name: self.registry.all_limits(task) for name, task in self.registry.tasks.items()}
+        tasks = self.registry.by_any_name
+        return {name: self.registry.all_limits(task) for name, task in tasks.items()}
 
     async def _read[R](
         self, query: Callable[..., Awaitable[R]], *args: Any, counters_only: bool = False
@@ -346,24 +362,12 @@ class Queue:
         has_mail, unfolded = await self.store.read(inbox.unsettled)
         if has_mail or (unfolded and not counters_only):
             # A locked store is still worth reading: the lock may be the caller's own.
-            with suppress(TimeoutError):
+            with suppress(TimeoutError, StoreFull):
                 await asyncio.wait_for(self.store.write(inbox.settle), _SETTLE_FOR)
-        return await self.store.read(query, *args)
+        return await self.store.read_consistently(query, *args)
 
-    async def _change(
-        self, rule: Callable[..., Awaitable[list[int]]], states: Iterable[str], filters: Filters
-    ) -> int:
-        chosen = to_selection(filters)
+    def _to_change(self, verb: str, filters: Filters) -> selection.Selection:
+        chosen = to_selection(filters, self.tasks)
         if all(value is None for value in filters.values()):
-            raise UsageError(f"{rule.__name__}() needs a filter, such as task=, group= or state=.")
-        chosen = chosen._replace(states=chosen.states.intersection(states))
-        await self.store.write(inbox.settle)
-        ids = await self.store.read(selection.find_ids, chosen)
-        if rule is control.retry:
-            ids.reverse()  # parents first; the others take children first
-        changed: set[int] = set()
-        for start in range(0, len(ids), _CHANGES_AT_ONCE):
-            changed.update(
-                await self.store.write(rule, ids[start : start + _CHANGES_AT_ONCE], chosen.states)
-            )
-        return sum(job in changed for job in ids)
+            raise UsageError(f"{verb}() needs a filter, such as task=, group= or state=.")
+        return chosen

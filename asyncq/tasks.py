@@ -7,21 +7,25 @@ import json
 import random
 import sys
 import warnings
-from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Mapping, Sequence
 from typing import Any, Final, Literal, TypedDict, Unpack, overload
 
 from asyncq.checks import check_integer, check_name, digest
+from asyncq.coroutines import CoroutineProxy
 from asyncq.drafts import Draft, Policy
 from asyncq.errors import InvalidArguments, UsageError, bad_option
+from asyncq.importing import Address, address_of
 from asyncq.keys import Key, KeyLike, exact_key, limit_key
-from asyncq.limits import Concurrency, Limit, Rate, as_rates, check_agreement, to_limit
+from asyncq.limits import Concurrency, Rate, as_rates, check_agreement, to_limit
 from asyncq.payloads import Signature
 from asyncq.times import HOUR, SECOND, Duration, duration
+from asyncq.wrappers import innermost
 lazy from asyncq.in_place import run_in_place
 
 
 class TaskOptions(TypedDict, total=False):
     name: str | None
+    aliases: Sequence[str]
     retries: int
     backoff: Duration | Callable[[int], Duration]
     timeout: Duration | None
@@ -38,10 +42,15 @@ class TaskOptions(TypedDict, total=False):
     on_finished: Task[Any, Any] | None
 
 
-class Call[R]:
+_UNSTARTED = {"cr_state": inspect.CORO_CREATED, "cr_running": False, "cr_await": None}
+
+
+class Call[R](CoroutineProxy[R]):
     """A task with checked arguments. Enqueue it, or await it to run it in place."""
 
-    __slots__ = ("draft", "handles", "task", "used")
+    __slots__ = ("_running", "draft", "handles", "task", "used")
+
+    _running: Coroutine[Any, Any, R]
 
     def __init__(self, task: Task[Any, R], draft: Draft, handles: Mapping[int, Any] | None) -> None:
         self.task: Final = task
@@ -52,6 +61,16 @@ class Call[R]:
     def __await__(self) -> Generator[Any, None, R]:
         self.used = True
         return run_in_place(self).__await__()
+
+    def _coroutine(self) -> Coroutine[Any, Any, R]:
+        if not hasattr(self, "_running"):
+            self.used, self._running = True, run_in_place(self)
+        return self._running
+
+    def _inspect(self, name: str) -> Any:
+        if hasattr(self, "_running"):
+            return getattr(self._running, name)
+        return _UNSTARTED[name] if name in _UNSTARTED else object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
         return f"<call of {self.task.name}>"
@@ -75,6 +94,7 @@ class Task[**P, R]:
         functools.update_wrapper(self, fn, updated=())
         self.fn: Callable[P, Any] = fn
         self.name = _name(fn, options.get("name"))
+        self.names = (self.name, *_aliases(self.name, options.get("aliases", ())))
         self.signature = Signature(self.name, fn, _local_names(fn))
         self.retries = check_integer("retries", options.get("retries", 10), 0)
         self.timeout = _optional_duration(options, "timeout")
@@ -82,22 +102,20 @@ class Task[**P, R]:
         if not callable(self._backoff):
             duration("backoff", self._backoff)
         self.is_async = inspect.iscoroutinefunction(fn)
-        self.executor = _executor(fn, options.get("executor"), self.is_async)
+        self.executor = _executor(options.get("executor"), self.is_async)
+        self.address = _address(fn, self.name) if self.executor == "process" else None
         self.on_finished = _check_on_finished(options.get("on_finished"))
 
         sources: list[Rate | Concurrency] = [
             *as_rates(options.get("rate")),
             *_concurrencies(options),
         ]
-        self.limits: dict[Rate | Concurrency, Limit] = {}
-        for source in dict.fromkeys(sources):
-            position = sum(type(earlier) is type(source) for earlier in self.limits)
-            self.limits[source] = to_limit(source, self.name, position)
+        self.limits = {source: to_limit(source, self.name) for source in sources}
         check_agreement({}, self.limits.values())
         self.keys = [self._key(source.key) for source in self.limits if source.key is not None]
-        self.policy = self._policy(options)
-        unique = options.get("unique") or bool(self.policy.debounce)
+        unique = options.get("unique") or options.get("debounce") is not None
         self.unique: bool | Key = unique if isinstance(unique, bool) else self._key(unique)
+        self.policy = self._policy(options)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R]:
         handles: dict[int, Any] = {}
@@ -134,7 +152,8 @@ class Task[**P, R]:
             key = exact_key(self.unique.value(self.signature.with_defaults(values)))
         else:
             key = self.signature.fingerprint(values, text)
-        return digest(f"{self.name}\0{key}")
+        # By its first name, so that jobs from before a renaming are its twins still.
+        return digest(f"{self.names[len(self.names) > 1]}\0{key}")
 
     def _key(self, source: KeyLike) -> Key:
         key = Key(source)
@@ -157,6 +176,7 @@ class Task[**P, R]:
             debounce_max=debounce_max,
             max_waiting=max_waiting and check_integer("max_waiting", max_waiting, 1),
             on_finished=json.dumps([other.signature.names[0], other.policy]) if other else None,
+            twins_differ=isinstance(self.unique, Key),
         )
 
 
@@ -182,7 +202,9 @@ def _check_definition(fn: Any, options: TaskOptions) -> None:
     if not callable(fn):
         raise UsageError(f"@task takes options by name, such as @task(name={fn!r:.50}).")
     if inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn):
-        raise UsageError(f"{fn.__name__}() is a generator, so it cannot be a task. Remove `yield`.")
+        raise UsageError(
+            f"{innermost(fn).__name__}() is a generator, so it cannot be a task. Remove `yield`."
+        )
 
 
 def _name(fn: Any, given: str | None) -> str:
@@ -191,16 +213,27 @@ def _name(fn: Any, given: str | None) -> str:
     return check_name("A task's name", fn.__name__ if given is None else given)
 
 
-def _executor(fn: Any, executor: str | None, is_async: bool) -> str | None:
+def _aliases(name: str, given: Any) -> list[str]:
+    if isinstance(given, str) or not isinstance(given, Sequence):
+        raise bad_option("aliases", "a list of the task's earlier names, oldest first", given)
+    aliases = dict.fromkeys(check_name("An alias", alias) for alias in given)
+    return [alias for alias in aliases if alias != name]
+
+
+def _executor(executor: str | None, is_async: bool) -> str | None:
     if executor is None:
         return None if is_async else "thread"
     if executor != "process" and (executor != "thread" or is_async):
         raise bad_option("executor", '"process", or "thread" for a plain function', executor)
-    if executor == "process" and "<" in getattr(fn, "__qualname__", "<"):
-        raise UsageError(
-            'A task with executor="process" must be importable. Define it at the top of a module.'
-        )
     return executor
+
+
+def _address(fn: Any, name: str) -> Address:
+    if address := address_of(fn, f"the task {name!r}"):
+        return address
+    raise UsageError(
+        'A task with executor="process" must be importable. Define it at the top of a module.'
+    )
 
 
 def _concurrencies(options: TaskOptions) -> list[Concurrency]:
@@ -228,7 +261,7 @@ def _check_on_finished(other: Any) -> Task[Any, Any] | None:
 def _local_names(fn: Any) -> Mapping[str, Any]:
     """The classes around a nested function, which its string annotations may name."""
     names: dict[str, Any] = {}
-    scopes = getattr(fn, "__qualname__", "").split(".<locals>.")[:-1]
+    scopes = getattr(innermost(fn), "__qualname__", "").split(".<locals>.")[:-1]
     frame: Any = sys._getframe()
     while scopes and frame is not None:
         if frame.f_code.co_name in (scope.split(".")[-1] for scope in scopes):

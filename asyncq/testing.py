@@ -1,115 +1,53 @@
 """A sandbox for testing applications: the real scheduler, on a virtual clock."""
 
 import asyncio
-import heapq
-import itertools
 import tempfile
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import datetime
 from pathlib import Path
 
-from asyncq.context import running_job
 from asyncq.errors import bad_option
-from asyncq.permits import Permits
-from asyncq.queue import Queue
-from asyncq.scheduling.books import Books
+from asyncq.permits import Permits, Sleep
+from asyncq.queue import Queue, on_new_queue
 from asyncq.scheduling.inbox import admit_inbox
-from asyncq.scheduling.rows import Row
 from asyncq.scheduling.step import Orders
-from asyncq.store.interface import Transaction, system_clock
-from asyncq.store.location import locate
+from asyncq.store.interface import Clock, system_clock
+from asyncq.store.location import Location, locate
 from asyncq.store.store import Store
 from asyncq.times import NEVER, Duration, duration, instant, to_datetime
+from asyncq.virtual_clock import VirtualClock, shared_time
+from asyncq.worker.processes import setup_steps
 from asyncq.worker.shift import Shift
 from asyncq.worker.worker import Worker
 
 __all__ = ["Sandbox", "sandbox"]
 
 
-class _Clock:
-    def __init__(self, now: int) -> None:
-        self.now = now
-        self.sleeping_jobs = 0
-        self.awaited: list[tuple[int, int]] = []  # a running job, and one whose result it awaits
-        self.on_sleep: Callable[[], None] = lambda: None
-        self._alarms: list[tuple[int, int, asyncio.Future[None]]] = []
-        self._order = itertools.count()
-
-    @property
-    def next_alarm(self) -> int:
-        return self._alarms[0][0] if self._alarms else NEVER
-
-    async def sleep(self, microseconds: int) -> None:
-        alarm = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._alarms, (self.now + microseconds, next(self._order), alarm))
-        in_job = running_job.get() is not None
-        self.sleeping_jobs += in_job
-        self.on_sleep()
-        try:
-            await alarm
-        finally:
-            self.sleeping_jobs -= in_job
-
-    @contextmanager
-    def awaiting(self, job: int) -> Iterator[None]:
-        if (waiter := running_job.get()) is None:
-            yield
-            return
-        self.awaited.append(pair := (waiter.id, job))
-        self.on_sleep()
-        try:
-            yield
-        finally:
-            self.awaited.remove(pair)
-
-    async def move_to(self, now: int) -> None:
-        self.now = now
-        while self.next_alarm <= now:
-            if not (alarm := heapq.heappop(self._alarms)[2]).done():
-                alarm.set_result(None)
-                await asyncio.sleep(0)
-
-
 class _SteppedShift(Shift):
     """Works only until all that is due has been done, and then waits to be asked again."""
 
     does_upkeep = False
-    clock: _Clock
+    clock: VirtualClock
     settled: asyncio.Future[int]
 
     async def _rest(self, orders: Orders) -> None:
         if self._woken or orders.wake_at <= self.clock.now:
             return await asyncio.sleep(0)
-        if await self._only_time_can_help():
+        # Only time can help if each handler sleeps on the clock, or awaits an unfinished job.
+        if self.crew.attempts.keys() <= self.clock.sleeping_jobs.keys() | orders.standing.waiting:
             self.settled.set_result(orders.wake_at)
-        elif self._woken:
-            return
         while not self.stopping:
             await super()._rest(orders._replace(wake_at=NEVER))
             if not self.settled.done():
                 break
             self._woken = False
 
-    async def _only_time_can_help(self) -> bool:
-        """Whether each handler sleeps on the clock, or awaits a job that has not ended."""
-        awaited = [pair for pair in self.clock.awaited if pair[0] in self.crew.attempts]
-        if len(self.crew.attempts) > self.clock.sleeping_jobs + len({by for by, _ in awaited}):
-            return False
-        if not awaited:
-            return True
-        jobs = {job for _, job in awaited}
-        return len(await self._store.write(_unfinished, jobs)) == len(jobs) and not self._woken
-
-
-async def _unfinished(tx: Transaction, jobs: set[int]) -> list[Row]:
-    return [row for row in await Books(tx).load(jobs) if row.finished_at is None]
-
 
 class _SteppedWorker(Worker):
     shift: _SteppedShift
 
-    def __init__(self, queue: Queue, concurrency: int, clock: _Clock) -> None:
+    def __init__(self, queue: Queue, concurrency: int, clock: VirtualClock) -> None:
         super().__init__(queue, concurrency, None, grace=0)
         self._clock = clock
 
@@ -136,7 +74,7 @@ class _SteppedWorker(Worker):
 class Sandbox:
     """Nothing runs, and no time passes, except in `run` and `advance`."""
 
-    def __init__(self, queue: Queue, clock: _Clock, worker: _SteppedWorker) -> None:
+    def __init__(self, queue: Queue, clock: VirtualClock, worker: _SteppedWorker) -> None:
         self._queue, self._clock, self._worker = queue, clock, worker
 
     @property
@@ -168,17 +106,46 @@ async def sandbox(
     """Point `queue` at a temporary store, or at the one at `url`, whose clock starts at `now`."""
     if not isinstance(queue, Queue):
         raise bad_option("sandbox()'s first argument", "a Queue", queue)
-    clock = _Clock(system_clock() if now is None else instant("now", now))
-    worker = _SteppedWorker(queue, concurrency, clock)
+    start = system_clock() if now is None else instant("now", now)
     async with AsyncExitStack() as stack:
-        if url is None:
-            url = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "sandbox.db"))
-        stack.callback(
-            vars(queue).update, store=queue.store, permits=queue.permits, awaiting=queue.awaiting
-        )
-        queue.awaiting = clock.awaiting
-        queue.store = Store(locate(url), durable=False, clock=lambda: clock.now)
-        queue.permits = Permits(clock.sleep, in_line=False)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        clock = VirtualClock(start, folder / "clock")
+        worker = _SteppedWorker(queue, concurrency, clock)
+        location = locate(folder / "sandbox.db" if url is None else url)
+        setup_steps.append(step := _InChild(queue, location, folder / "clock"))
+        stack.callback(setup_steps.remove, step)
+        stack.callback(vars(queue).update, store=queue.store, permits=queue.permits)
+        _redirect(queue, location, lambda: clock.now, clock.sleep)
         stack.push_async_callback(queue.store.close)
         stack.push_async_callback(worker.close)
         yield Sandbox(queue, clock, worker)
+
+
+def _redirect(queue: Queue, location: Location, clock: Clock, sleep: Sleep) -> None:
+    queue.store = Store(location, durable=False, clock=clock)
+    queue.permits = Permits(sleep, in_line=False)
+
+
+class _InChild:
+    """A task's process imports the application anew, so its queue needs redirecting too."""
+
+    def __init__(self, queue: Queue, location: Location, clock: Path) -> None:
+        self._addresses = (queue.store.location.address, location.address)
+        self._made_at = queue._made_at
+        self._location, self._clock = location, clock
+
+    def __call__(self, tell_worker: Callable[..., None]) -> None:
+        time = shared_time(self._clock)
+
+        async def sleep(microseconds: int) -> None:
+            until = time[0] + microseconds
+            tell_worker("sleep", microseconds)
+            while time[0] < until:
+                await asyncio.sleep(0.001)
+
+        def adopt(queue: Queue) -> None:
+            # A test may have changed the folder or the variable that the URL comes from.
+            if queue.store.location.address in self._addresses or queue._made_at == self._made_at:
+                _redirect(queue, self._location, lambda: time[0], sleep)
+
+        on_new_queue.append(adopt)

@@ -4,6 +4,7 @@ import math
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from asyncq.checks import real_number
 from asyncq.errors import UsageError, bad_option
 
 type Duration = float | timedelta
@@ -17,17 +18,12 @@ NEVER = 2**62
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LONGEST_SECONDS = 1000 * 365 * 86400
-_LATEST = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
+LATEST = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 
 
 def duration(what: str, value: Any, *, positive: bool = False) -> int:
-    seconds = value.total_seconds() if isinstance(value, timedelta) else value
-    if (
-        not isinstance(seconds, int | float)
-        or isinstance(seconds, bool)
-        or not 0 <= seconds <= _LONGEST_SECONDS
-        or (positive and seconds == 0)
-    ):
+    seconds = value.total_seconds() if isinstance(value, timedelta) else real_number(value)
+    if not 0 <= seconds <= _LONGEST_SECONDS or (positive and seconds == 0):
         floor = "above 0" if positive else "from 0"
         raise bad_option(what, f"seconds or a timedelta, {floor} and up to 1,000 years", value)
     return math.ceil(round(seconds * SECOND, 3))
@@ -41,7 +37,7 @@ def instant(what: str, value: Any) -> int:
             f"{what} needs a time zone, but got the naive {value}. "
             "Write datetime(..., tzinfo=UTC), or call .astimezone() on it."
         )
-    return min((value - _EPOCH) // _MICROSECOND, _LATEST)
+    return min((value - _EPOCH) // _MICROSECOND, LATEST)
 
 
 def to_datetime(microseconds: int) -> datetime:

@@ -9,16 +9,18 @@ from typing import Any, NamedTuple
 
 lazy from sqlalchemy import text
 
+from asyncq.context import running_attempt
 from asyncq.drafts import Submission
-from asyncq.errors import AsyncqError, StoreError, UsageError
-from asyncq.scheduling import inbox
-from asyncq.store import schema
-from asyncq.store.interface import Reader
+from asyncq.errors import AsyncqError, AttemptStopped, StoreError, UsageError
+from asyncq.scheduling.notices import find_stopped
+from asyncq.scheduling.packing import pack
+from asyncq.store import continuity, schema
+from asyncq.store.interface import Meta, Reader
 from asyncq.store.store import Store
-lazy from asyncq.store.postgres.sessions import RESERVE_IDS
+lazy from asyncq.store.postgres.sessions import RESERVE_IDS, SYNC_THE_COMMIT
 
 _INSERT = "INSERT INTO asyncq_inbox VALUES ($1, $2, $3)"
-_COUNT_ON = "UPDATE asyncq_meta SET last_job = last_job + $1 RETURNING last_job, format"
+_COUNT_ON = "UPDATE asyncq_meta SET last_job = last_job + $1 RETURNING *"
 _WHEREABOUTS = """SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
     current_database(), CAST(to_regclass('asyncq_inbox') AS oid))"""
 _own_whereabouts: weakref.WeakKeyDictionary[Store, str] = weakref.WeakKeyDictionary()
@@ -45,13 +47,16 @@ async def enqueue_on(
         borrowed = await _borrow(connection)
         if borrowed.dialect != ("sqlite" if store.location.is_file else "postgresql"):
             raise _elsewhere(store)
+        if attempt := running_attempt(store.name):
+            for stopped in await store.read(find_stopped, [attempt]):
+                raise AttemptStopped(stopped.job)
         reserve = _reserve_on_sqlite if store.location.is_file else _reserve_on_postgres
         ids = await reserve(borrowed, store, len(submission.drafts))
         token = secrets.token_hex(8)
         if (options := submission.options).delay:
             now = await store.time()
             submission = submission._replace(options=options._replace(enqueued_at=now))
-        await borrowed.run(_INSERT, ids[0], token, _Unlogged(inbox.pack(submission, ids)))
+        await borrowed.run(_INSERT, ids[0], token, _Unlogged(pack(submission, ids)))
     except AsyncqError:
         raise
     except Exception as error:
@@ -70,7 +75,7 @@ async def _reserve_on_sqlite(borrowed: _Borrowed, store: Store, count: int) -> S
     # Write first: after a read, SQLite would refuse a busy lock at once instead of waiting for it.
     # The caller's write takes that one lock anyway, so the counter is no extra obstacle.
     try:
-        [(last, found)] = await run(_COUNT_ON, count)
+        [row] = await run(_COUNT_ON, count)
     except Exception as error:
         if "no such table" not in str(error):
             raise
@@ -78,10 +83,14 @@ async def _reserve_on_sqlite(borrowed: _Borrowed, store: Store, count: int) -> S
             await schema.migrate(run, "sqlite", 0)
         else:
             await store.open()
-        [(last, found)] = await run(_COUNT_ON, count)
-    if schema.needs_migration(found, store.name, create=True):
+        [row] = await run(_COUNT_ON, count)
+    if schema.needs_migration(found := row[0], store.name, create=True):
         await schema.migrate(run, "sqlite", found)
-    return range(last - count + 1, last + 1)
+        [row] = await run(_COUNT_ON, 0)
+    if (meta := Meta(*row)).origin == "backup":  # restored, and not written to since
+        [row] = await run(_COUNT_ON, continuity.most_lost(meta.clock, await store.time()) + count)
+        meta = Meta(*row)
+    return range(meta.last_job - count + 1, meta.last_job + 1)
 
 
 async def _reserve_on_postgres(borrowed: _Borrowed, store: Store, count: int) -> Sequence[int]:
@@ -92,8 +101,14 @@ async def _reserve_on_postgres(borrowed: _Borrowed, store: Store, count: int) ->
         _own_whereabouts[store] = await store.read(Reader.value, _WHEREABOUTS)
         if _own_whereabouts[store] != theirs:
             raise _elsewhere(store)
-    ids: list[int] = (await borrowed.run(RESERVE_IDS.format(count=count)))[0][0]
-    return ids
+    syncing = f"SELECT ({{}}), {SYNC_THE_COMMIT}" if store.durable else "{}"
+    while True:
+        meta = await store.look()
+        sql = syncing.format(RESERVE_IDS.format(count=count, offset=meta.id_offset))
+        ids: list[int] = (await borrowed.run(sql))[0][0]
+        if ids[0] > meta.last_job:
+            return ids
+        await store.write(lambda tx: tx.reserve_ids(1))  # it notices that the sequence was set back
 
 
 def _elsewhere(store: Store) -> UsageError:

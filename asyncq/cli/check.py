@@ -32,8 +32,8 @@ _TIMEOUT = 5.0
 def check(max_wait: float | None, min_workers: int) -> None:
     """Exit with 0 if the queue is healthy, or else say why not.
 
-    It is healthy if the store answers, so does every worker that holds jobs, and no due job has
-    waited over a minute without a worker that knows its task.
+    It is healthy if the store answers and has room, every worker that holds jobs answers, and no
+    due job has waited over a minute without a worker that knows its task.
     """
     overview = run(_read)
     if problems := list(find_problems(overview, max_wait, min_workers)):
@@ -60,7 +60,9 @@ def find_problems(overview: Overview, max_wait: float | None, min_workers: int) 
 
 async def _read(queue: Queue) -> Overview:
     try:
-        return await asyncio.wait_for(queue.overview(), _TIMEOUT)
+        async with asyncio.timeout(_TIMEOUT):
+            await queue.store.check_room()
+            return await queue.overview()
     except TimeoutError:
         late = f"The store {queue.store.name} did not answer within {_TIMEOUT:g} s."
         raise StoreUnavailable(late) from None

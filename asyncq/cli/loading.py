@@ -15,6 +15,11 @@ def load_queue(target: str) -> Queue:
     sys.path.insert(0, os.getcwd())
     try:
         found = module = importlib.import_module(name)
+    except SystemExit as error:
+        raise UsageError(
+            f"Importing {name} called sys.exit({error.code!r}). "
+            'Put that code under `if __name__ == "__main__":`.'
+        ) from None
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise  # the application's own import failed, and its traceback says where

@@ -18,7 +18,8 @@ from asyncq import Queue, Task, UsageError
 from asyncq.cli.common import check_store
 from asyncq.cli.last_words import end_threads_and_put_back
 from asyncq.cli.loading import load_queue
-from asyncq.cli.supervisor import supervise
+from asyncq.cli.logs import show_logs
+from asyncq.cli.supervisor import DRAINED, supervise
 from asyncq.worker import lifeline, repertoire
 lazy from asyncq.metrics import serve_metrics
 
@@ -51,11 +52,7 @@ def serve(options: Options) -> None:
         raise UsageError("--reload needs watchfiles: pip install 'asyncq[reload]'.")
     supervised = lifeline.hold_on()
     queue = load_queue(options.target)
-    logging.basicConfig(
-        level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s[%(process)d]: %(message)s"
-    )
-    if log.level == logging.NOTSET:
-        log.setLevel(min(logging.INFO, log.getEffectiveLevel()))
+    show_logs()
     chosen = repertoire.chooser(options.tasks or None)(queue.registry)
     if not supervised:
         asyncio.run(_check_store(queue))
@@ -99,6 +96,8 @@ def _work(queue: Queue, chosen: list[Task[Any, Any]], options: Options, supervis
                 os._exit(0)
 
     _runner()(work())
+    if supervised and not worker.shift.stopping:
+        sys.exit(DRAINED)
 
 
 def _runner() -> Callable[[Coroutine[Any, Any, None]], None]:

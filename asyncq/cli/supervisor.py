@@ -17,6 +17,7 @@ from asyncq.worker.lifeline import Child, describe_exit
 log = logging.getLogger("asyncq")
 
 _HEALTHY_AFTER = 10.0
+DRAINED = 93  # how a child says that no job is left; the application's own code may exit with 0
 
 
 def supervise(arguments: Sequence[str], count: int, until_empty: bool, reload: bool) -> bool:
@@ -82,7 +83,7 @@ class _Supervisor:
             await anyio.to_thread.run_sync(child.process.wait, limiter=threads)
             self._children.remove(child)
             status = child.kill()
-            if status == 0 and self._until_empty:
+            if status == DRAINED and self._until_empty:
                 return
             if dismissed.is_set():
                 continue
@@ -91,7 +92,7 @@ class _Supervisor:
                 log.error("%s Waiting for a change.", ending)
                 await dismissed.wait()
                 continue
-            if self._until_empty and status > 0 and pause > 0.2:  # a batch run has to end
+            if self._until_empty and status >= 0 and pause > 0.2:  # a batch run has to end
                 self.gave_up = True
                 return
             log.error("%s Starting another.", ending)

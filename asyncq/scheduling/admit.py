@@ -150,9 +150,11 @@ class Admission:
         now = self._books.now
         row = Row.new(job_id, draft[0], draft[1], now)
         if options.delay or options.at is not None:
-            delayed = (options.enqueued_at or now) + options.delay
+            delayed = min(options.enqueued_at or now, now) + options.delay
             row.not_before = delayed if options.at is None else options.at
             row.run_at = max(row.run_at, row.not_before)
+            if options.at is not None:
+                row.wait_kind = "at"
         if options.priority is not None:
             row.priority = options.priority
         if stream:
@@ -169,6 +171,9 @@ class Admission:
         row = self._new_row(job_id, draft, options, stream)
         twin = None
         if draft[3] and unknown is None:
+            if draft[0].twins_differ:
+                meta = self._books.tx.meta
+                row.revision = meta.last_revision = meta.last_revision + 1
             identity = twins.identity(draft, options, parents)
             if identity not in self._twins and all(parent.stored for parent in parents):
                 self._twins |= await twins.find(self._books, {identity})

@@ -17,8 +17,8 @@ from asyncq.scheduling import lanes, moves
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.gates import Gates
 from asyncq.scheduling.infos import ARGS
+from asyncq.scheduling.misfits import RefusedLanes
 from asyncq.scheduling.rota import Lane, Rota
-from asyncq.scheduling.transitions import place
 from asyncq.store.interface import Transaction
 from asyncq.times import NEVER
 
@@ -32,10 +32,11 @@ _NEW_LANES = f"""
 """
 
 # The fields of a claimed job. It stays a bare row, because one is handled for each start.
-ID, ARGUMENTS, RUN_AT, LANE, SESSION, STARTED_AT, ATTEMPTS, FAILURES, LINKED, TRACE = range(10)
-# A lane is read for the first five. A job for which the rest matter shows no arguments there.
+ID, ARGUMENTS, RUN_AT, LANE, SESSION, DELAY = range(6)  # the last is from its enqueue to RUN_AT
+STARTED_AT, ATTEMPTS, FAILURES, LINKED, TRACE, SNOOZES = range(6, 12)
+# A lane is read for the first six. A job for which the rest matter shows no arguments there.
 _PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL"
-_JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session"
+_JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session, run_at - created_at"
 _HEAD = (
     "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0 LIMIT $3"
 )
@@ -54,13 +55,22 @@ type Claim = tuple[Lane, list[Sequence[Any]]]
 class Ability(NamedTuple):
     """What a worker knows of one of its tasks."""
 
+    names: tuple[str, ...]  # its own, then its aliases
     limits: tuple[Limit, ...]
     compute_keys: Callable[[str], dict[str, str]]  # from a job's arguments
 
 
 class Board:
-    def __init__(self, tasks: Mapping[str, Ability], paused: frozenset[str]) -> None:
+    def __init__(
+        self,
+        worker: int,
+        tasks: Mapping[str, Ability],
+        paused: frozenset[str],
+        only_awaited: bool = False,
+    ) -> None:
         self.paused = paused
+        self.refused = RefusedLanes()
+        self._worker, self._only_awaited = worker, only_awaited
         self.version = 0
         self.seen_move = 0
         self._tasks = {name: task for name, task in tasks.items() if name not in paused}
@@ -96,12 +106,7 @@ class Board:
         opens = await self.gates.end(tx, free) if self.gates.by_name or claims else NEVER
         unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
         if self._emptied:
-            # By id too: another worker may have closed this lane, and a new one taken its name.
-            names, ids = [lane.name for lane in self._emptied], [lane.id for lane in self._emptied]
-            await tx.write(
-                "DELETE FROM asyncq_lanes WHERE name = ANY($1) AND id = ANY($2)", names, ids
-            )
-            books.opened_lanes.difference_update(ids)
+            await lanes.close(books, {lane.id: lane.name for lane in self._emptied})
             self._emptied.clear()
         return claims, tx.now if unfinished else opens if free else NEVER
 
@@ -210,7 +215,10 @@ class Board:
         self.version = max(row[2] for row in rows) if more else tx.meta.last_lane
         gated = []
         for row in rows:
-            if (task := self._tasks.get(row[4])) is None:
+            if (task := self._tasks.get(row[4])) is None or (self._only_awaited and not row[10]):
+                continue
+            if row[11] and self._worker in (refusers := json.loads(row[11])):
+                self.refused.lanes[row[1]] = Lane(row), refusers
                 continue
             if known := self._lanes.get(row[1]):
                 known.head = min(known.head, row[3])
@@ -243,6 +251,7 @@ class Board:
         for row in rows:
             keys = json.loads(row.keys or "{}") | self._tasks[row.task].compute_keys(args[row.id])
             row.keys = json.dumps(keys, sort_keys=True)
-        await place(books, rows)
+        if rows:
+            await lanes.enter(books, rows, newest=False)
         if len(rows) < 1000:
             self._emptied += [self._unkeyed.pop(lane_id) for lane_id in ids]

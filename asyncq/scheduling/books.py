@@ -39,6 +39,12 @@ class Books:
     def add(self, row: Row) -> None:
         self._rows[row.id] = row
 
+    def discard(self, row: Row) -> None:
+        """Forget a job that is being deleted."""
+        assert row.stored
+        self.uncount(*row.stored[1:5])
+        del self._rows[row.id]
+
     async def fold(self) -> None:
         if self.tx.meta.last_move > self.tx.meta.folded:
             move, self.move = self.move, None
@@ -124,7 +130,7 @@ class Books:
         after = list(map(values_of, rows))
         for row, old, new in zip(rows, before, after, strict=True):
             row.stored = new
-            if old[2:5] != new[2:5]:
+            if old[1:5] != new[1:5]:
                 self.uncount(*old[1:5])
                 self._count(row, 1)
         columns = {"id": [row.id for row in rows]}

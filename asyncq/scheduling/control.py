@@ -1,15 +1,18 @@
 """What users do to stored jobs: cancel, retry, delete, pause, and end a session."""
 
+from collections import Counter
+
 from asyncq.checks import digest
 from asyncq.info import FINISHED, QUEUED, RETRYABLE
 from asyncq.scheduling import moves
 from asyncq.scheduling.books import Books
+from asyncq.scheduling.erasing import erase
 from asyncq.scheduling.inbox import settle
 from asyncq.scheduling.infos import state_of
+from asyncq.scheduling.notices import give_notice
 from asyncq.scheduling.rows import Row
 from asyncq.scheduling.selection import Selection, find_ids
-from asyncq.scheduling.transitions import descendants, end, place
-from asyncq.scheduling.workers import give_notice
+from asyncq.scheduling.transitions import descendants, end, merge_twins, place
 from asyncq.store import bulk
 from asyncq.store.interface import Transaction
 from asyncq.store.schema import TASK_KEY
@@ -18,14 +21,6 @@ _LOST_PARENTS = (
     "SELECT child, parent FROM asyncq_edges "
     f"WHERE child = ANY($1) AND {state_of('parent')} = ANY($2)"
 )
-_BELONGINGS = {
-    "asyncq_jobs": "id",
-    "asyncq_payloads": "id",
-    "asyncq_failures": "job",
-    "asyncq_sessions": "job",
-    "asyncq_receipts": "job",
-    "asyncq_edges": "child",
-}
 
 
 async def cancel(tx: Transaction, ids: list[int], states: frozenset[str]) -> list[int]:
@@ -50,36 +45,48 @@ async def retry(tx: Transaction, ids: list[int], states: frozenset[str]) -> list
     rows = [row for row in await books.load(ids) if row.state in RETRYABLE and row.state in states]
     asked = {row.id: row for row in rows}
     revived: list[int] = []
+    twins: list[int] = []
     candidates = set(asked)
-    # Look only below jobs that do come back, or each page of a lost chain would read all the rest.
     while candidates:
-        fresh = []
+        fresh: list[int] = []
         async for page in books.pages(sorted(candidates)):
-            fresh += await _revive(books, page)
+            back = await _revive(books, page)
+            fresh += [row.id for row in back]
+            twins += [row.id for row in back if row.twin]
         revived += fresh
-        parents = [job for job in fresh if job in asked and asked.pop(job).linked]
+        # Look only below jobs that do come back, or each page of a lost chain would read the rest.
+        parents = [job for job in fresh if job in asked and asked[job].linked]
         below = await descendants(books, parents, "skipped")
-        candidates = {*asked, *below} if below else set()
+        # A job may have had to stay for a parent on a later page.
+        candidates = candidates.difference(fresh).union(below) if fresh else set()
+    async for page in books.pages(twins):
+        await merge_twins(books, page)
     await books.close()
     return revived
 
 
-async def _revive(books: Books, rows: list[Row]) -> list[int]:
-    """Bring back those jobs whose lost parents all come back too. Parents must come first."""
-    lost_parents: dict[int, list[int]] = {}
+async def _revive(books: Books, rows: list[Row]) -> list[Row]:
+    """Bring back those jobs whose lost parents all come back too."""
+    lost_parents: Counter[int] = Counter()
+    children_of: dict[int, list[int]] = {}
     if children := [row.id for row in rows if row.pending]:
+        await books.flush()
         for child, parent in await books.tx.fetch_bulk(_LOST_PARENTS, children, list(RETRYABLE)):
-            lost_parents.setdefault(child, []).append(parent)
-    revived = {}
-    for row in rows:
-        if all(parent in revived for parent in lost_parents.get(row.id, ())):
-            revived[row.id] = row
-            row.failures = row.crashes = 0
-            row.finished_at = row.error = row.progress = row.message = None
-            row.run_at = max(books.now, row.not_before or 0)
-            row.state = "waiting"
-    await place(books, list(revived.values()))
-    return list(revived)
+            lost_parents[child] += 1
+            children_of.setdefault(parent, []).append(child)
+    by_id = {row.id: row for row in rows}
+    revived = [row for row in rows if not lost_parents[row.id]]
+    for row in revived:
+        for child in children_of.get(row.id, ()):
+            lost_parents[child] -= 1
+            revived += [] if lost_parents[child] else [by_id[child]]
+        row.failures = row.crashes = 0
+        row.finished_at = row.error = row.progress = row.message = None
+        row.refused_at = row.refused_by = None
+        row.run_at = max(books.now, row.not_before or 0)
+        row.state = "waiting"
+    await place(books, revived)
+    return revived
 
 
 async def delete(tx: Transaction, ids: list[int], states: frozenset[str]) -> list[int]:
@@ -104,8 +111,7 @@ async def delete(tx: Transaction, ids: list[int], states: frozenset[str]) -> lis
         books = Books(tx)
         for _, task, state, _ in rows.values():
             books.uncount(task, state, None, None)
-        for table, column in (*_BELONGINGS.items(), ("asyncq_edges", "parent")):
-            await tx.write(f"DELETE FROM {table} WHERE {column} = ANY($1)", list(rows))
+        await erase(tx, list(rows))
         await books.close()
     return list(rows)
 
@@ -124,6 +130,6 @@ async def end_session(tx: Transaction, session: str) -> int:
     books = Books(tx)
     ids = await find_ids(tx, Selection(states=frozenset(QUEUED), session=session, as_user=True))
     async for page in books.pages(ids):  # children first, so that they expire and are not skipped
-        await place(books, page)
+        await place(books, [row for row in page if row.finished_at is None])
     await books.close()
     return len(ids)

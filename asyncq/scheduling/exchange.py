@@ -19,10 +19,11 @@ _CLAIM = (
     "WHERE id = ANY($3)"
 )
 _IN_FULL = f"""
-    SELECT id, {ARGS}, run_at, lane, session, started_at, attempts, failures, linked, trace
+    SELECT id, {ARGS}, run_at, lane, session, run_at - created_at,
+        started_at, attempts, failures, linked, trace, snoozes
     FROM asyncq_jobs WHERE id = ANY($1)
 """
-_REST_OF_PLAIN = (None, 0, 0, 0, None)
+_REST_OF_PLAIN = (None, 0, 0, 0, None, 0)
 _MOST_LOGGED_RESULTS = 20_000  # characters in one step
 
 
@@ -39,6 +40,9 @@ class Standing(NamedTuple):
     streak: int = 0  # plain successes since anything else was reported
     logged: Set[int] = frozenset()  # running jobs whose claims were in the log...
     folded: int = 0  # ...when it had been folded this far
+    waiting: Set[int] = frozenset()  # running jobs that await another's result
+    epoch: int = 0
+    published_at: int = 0
 
 
 @dataclass(slots=True)
@@ -49,7 +53,7 @@ class Report:
     sessions: dict[int, str] = field(default_factory=dict)  # of those that have one
     outcomes: list[finish.Outcome] = field(default_factory=list)
     progress: dict[int, tuple[float, str | None]] = field(default_factory=dict)
-    free: int = 0
+    free: int = 0  # below 0 while slots are lent
     heartbeat: bool = False
     stopping: bool = False
     until_empty: bool = False

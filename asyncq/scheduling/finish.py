@@ -5,14 +5,15 @@ from typing import Literal, NamedTuple
 
 from asyncq.drafts import Submission
 from asyncq.limits import Limit
-from asyncq.scheduling import rates
+from asyncq.scheduling import failures, misfits, rates, result_waits, twins
 from asyncq.scheduling.admit import admit
 from asyncq.scheduling.books import Books
+from asyncq.scheduling.failures import FailedAttempt
 from asyncq.scheduling.inbox import admit_relatives
 from asyncq.scheduling.lanes import MOST_CRASHES
 from asyncq.scheduling.moves import SUCCEEDED
 from asyncq.scheduling.rows import Row
-from asyncq.scheduling.transitions import end, place, sessions_of
+from asyncq.scheduling.transitions import end, merge_twins, place, sessions_of
 from asyncq.store import bulk
 
 type Kind = Literal[
@@ -21,6 +22,7 @@ type Kind = Literal[
     "retry",
     "snoozed",
     "expired",
+    "refused",  # its arguments do not fit this worker's code
     "unstarted",  # stopped before its handler began
     "stopped",  # by a shutdown or a cancel
     "crashed",
@@ -60,25 +62,35 @@ async def finish(books: Books, worker: int, outcomes: list[Outcome]) -> None:
     }
     fates: dict[str | None, list[Row]] = {}
     follow_ups: list[Submission] = []
-    failures = []
+    failed, refused, cut_short = [], [], []
     for outcome in outcomes:
         if (row := rows.get(outcome.job)) and outcome.attempt in (None, row.attempts):
             fate = _decide(row, outcome, books.now)
             fates.setdefault(fate, []).append(row)
+            if outcome.kind != "succeeded":
+                cut_short.append(row.id)
             if fate == "succeeded":
                 follow_ups += outcome.follow_ups
             elif fate == "failed" or outcome.kind == "retry":
                 error = outcome.error or row.error or ""
-                failures.append((row.id, row.attempts, books.now, error, outcome.traceback))
+                failed.append(FailedAttempt(row.id, row.attempts, error, outcome.traceback))
+            elif outcome.kind == "refused":
+                refused.append(row)
             if outcome.hold:
                 await rates.hold(books.tx, *outcome.hold, outcome.wait)
-    if failures:
-        names = "job attempt at error traceback"
-        await bulk.insert_rows(books.tx, "asyncq_failures", names, failures)
-    if again := fates.pop(None, None):
-        await place(books, again)
+    await twins.note_runs(books, rows.values())
+    if failed:
+        await failures.record(books.tx, failed)
+    if refused:
+        await misfits.refuse(books, refused, worker)
+    if cut_short:
+        await result_waits.forget(books.tx, cut_short)
+    again = fates.pop(None, [])
     for state, ended in fates.items():
         await end(books, ended, state or "")
+    if again:
+        await place(books, again)
+        await merge_twins(books, again)
     if follow_ups:
         await admit(books, follow_ups, may_refuse=False)
 
@@ -90,11 +102,16 @@ async def prepare_follow_ups(books: Books, outcomes: list[Outcome]) -> None:
 def _decide(row: Row, outcome: Outcome, now: int) -> str | None:
     """Apply the outcome, and give the job's ending, or None if it is to run again."""
     kind = outcome.kind
+    if row.merge_key:
+        row.merge_key = 0  # its `at` has passed, and keeps it apart from its twins no longer
     if row.cancelling:
         return "cancelled"
     # Setting a text costs a write. A job that runs has no result, and an error only if it failed.
-    if outcome.error is not None or (kind == "succeeded" and row.failures):
+    had_error = row.attempts > 1 or row.refused_at is not None
+    if outcome.error is not None or (kind == "succeeded" and had_error):
         row.error = outcome.error
+    if kind not in ("refused", "unstarted"):
+        row.refused_at = row.refused_by = None
     if outcome.result is not None:
         row.result = outcome.result
     if kind in ("succeeded", "failed", "expired"):
@@ -107,11 +124,12 @@ def _decide(row: Row, outcome: Outcome, now: int) -> str | None:
     if row.crashes >= MOST_CRASHES:
         row.error = f"Its worker crashed {row.crashes} times while it was running."
         return "failed"
-    if kind == "retry":
-        row.failures += 1
-    else:
-        row.attempts -= 1
-    row.run_at = now + outcome.wait
+    row.failures += kind == "retry"
+    row.attempts -= kind != "retry"
+    row.snoozes += kind == "snoozed"
+    if kind != "refused":
+        row.run_at = now + outcome.wait
+        row.wait_kind = "retry" if kind == "retry" else "snooze" if kind == "snoozed" else None
     return None
 
 

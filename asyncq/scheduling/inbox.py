@@ -4,21 +4,32 @@ A caller's transaction may stay open for long, so it must lock nothing that othe
 adds a row to the inbox, and asyncq admits that by the ordinary rules once it has been committed.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from pydantic_core import from_json, to_json
-
-from asyncq.drafts import Options, Policy, Submission
-from asyncq.errors import AsyncqError
+from asyncq.checks import storable
+from asyncq.drafts import AttemptRef, Policy, Submission
+from asyncq.errors import AsyncqError, AttemptStopped
 from asyncq.scheduling import moves
 from asyncq.scheduling.admit import Admission, admit
 from asyncq.scheduling.books import Books
+from asyncq.scheduling.notices import find_stopped
+from asyncq.scheduling.packing import unpack
+from asyncq.scheduling.rows import Row
+from asyncq.scheduling.transitions import end
 from asyncq.store import bulk
-from asyncq.store.interface import Reader, Transaction
+from asyncq.store.interface import Reader, Rows, Transaction, only_row
 
 HAS_MAIL = "SELECT 1 FROM asyncq_inbox LIMIT 1"
+UNKNOWN_TASK = "(unreadable)"
 _PAGE = 500
+_HIGHEST_ID = 2**62
+_TAKEN = """
+    SELECT id FROM asyncq_jobs WHERE id = ANY($1)
+    UNION SELECT id FROM asyncq_receipts WHERE id = ANY($1)
+"""
+
+type _Letter = tuple[str, list[int], Submission]  # with its token and its jobs' ids
 
 
 async def enqueue(
@@ -31,6 +42,17 @@ async def enqueue(
     return results
 
 
+async def enqueue_for_attempts(
+    tx: Transaction, requests: list[tuple[AttemptRef, Submission]]
+) -> list[Sequence[int] | AsyncqError]:
+    """As `enqueue`, for handlers. One that was stopped is refused, whether it knows yet or not."""
+    doubtful = [attempt for attempt, _ in requests if attempt.notices != tx.meta.notices]
+    stopped = await find_stopped(tx, doubtful) if doubtful else ()
+    allowed = [submission for attempt, submission in requests if attempt not in stopped]
+    results = iter(await enqueue(tx, allowed) if allowed else ())
+    return [AttemptStopped(each.job) if each in stopped else next(results) for each, _ in requests]
+
+
 async def admit_relatives(tx: Transaction, submissions: Iterable[Submission]) -> None:
     """Admit the inbox if a parent or an older twin could be in it, before any row is loaded."""
     for drafts, options in submissions:
@@ -39,13 +61,9 @@ async def admit_relatives(tx: Transaction, submissions: Iterable[Submission]) ->
                 return await admit_inbox(tx)
 
 
-def pack(submission: Submission, ids: Sequence[int]) -> str:
-    return to_json([list(ids), *submission]).decode()
-
-
 async def unsettled(reader: Reader) -> tuple[bool, bool]:
     """What the job rows lack: whether there are jobs in the inbox, and moves in the log."""
-    [row] = await reader.fetch(f"SELECT ({HAS_MAIL}), last_move - folded FROM asyncq_meta")
+    row = only_row(await reader.fetch(f"SELECT ({HAS_MAIL}), last_move - folded FROM asyncq_meta"))
     return bool(row[0]), bool(row[1])
 
 
@@ -55,15 +73,17 @@ async def settle(tx: Transaction) -> None:
 
 
 async def admit_inbox(tx: Transaction) -> None:
-    sql = f"SELECT id, token, submission FROM asyncq_inbox ORDER BY id LIMIT {_PAGE}"
+    # As bytes where it can be, because sqlite3 refuses to read text that is not UTF-8.
+    text = "CAST(submission AS BLOB)" if tx.dialect == "sqlite" else "submission"
+    sql = f"SELECT id, token, {text} FROM asyncq_inbox ORDER BY id LIMIT {_PAGE}"
     more = True
     while more and (letters := await tx.fetch(sql)):
         more = len(letters) == _PAGE  # or a trickle from other transactions could keep it going
-        unpacked = [(token, *_unpack(text)) for _, token, text in letters]
         books = Books(tx)
+        unpacked, unreadable = await _open(tx, letters)
         admission = Admission(books, may_refuse=False, newest=False)
         await admission.prepare([submission for _, _, submission in unpacked])
-        receipts = []
+        receipts = await _fail(books, unreadable)
         for token, ids, submission in unpacked:
             await admission.add(submission, ids)
             for job_id in ids:
@@ -75,13 +95,36 @@ async def admit_inbox(tx: Transaction) -> None:
         await tx.write("DELETE FROM asyncq_inbox WHERE id = ANY($1)", [row[0] for row in letters])
 
 
-def _unpack(text: str) -> tuple[list[int], Submission]:
-    ids, drafts, (after, *options) = from_json(text)
-    return ids, Submission(
-        [(Policy(*d[0]), d[1], d[2], d[3], _refs(d[4])) for d in drafts],
-        Options(_refs(after), *options),
-    )
+async def _open(tx: Transaction, letters: Rows) -> tuple[list[_Letter], list[tuple[int, str, str]]]:
+    """The rows that can be admitted, and the id, token and fault of each of the others."""
+    unpacked: list[_Letter] = []
+    unreadable = []
+    for first_id, token, text in letters:
+        try:
+            unpacked.append((token, *unpack(text, first_id)))
+        except ValueError as error:
+            unreadable.append((first_id, str(token), str(error)))
+    claimed = [row[0] for row in letters] + [job for _, ids, _ in unpacked for job in ids[1:]]
+    taken = set(await tx.column(_TAKEN, claimed))
+    taken.update(job for job, count in Counter(claimed).items() if count > 1)
+    clashing = [letter for letter in unpacked if not taken.isdisjoint(letter[1])]
+    unreadable += [(ids[0], token, "its ids are taken") for token, ids, _ in clashing]
+    tx.meta.last_job = max(tx.meta.last_job, *(job for job in claimed if job < _HIGHEST_ID), 0)
+    unreadable = [(0 if job in taken else job, token, fault) for job, token, fault in unreadable]
+    return [letter for letter in unpacked if taken.isdisjoint(letter[1])], unreadable
 
 
-def _refs(listed: list[Any]) -> tuple[Any, ...]:
-    return tuple(map(tuple, listed))
+async def _fail(books: Books, unreadable: list[tuple[int, str, str]]) -> list[tuple[int, str, int]]:
+    """Leave a failed job for each, under its own id if that is usable. Give their receipts."""
+    rows = []
+    for job_id, _, fault in unreadable:
+        if not 0 < job_id < _HIGHEST_ID:
+            [job_id] = await books.tx.reserve_ids(1)
+        rows.append(row := Row.new(job_id, Policy(UNKNOWN_TASK), "{}", books.now))
+        row.error = storable(f"Its row in asyncq_inbox cannot be read ({fault}). Enqueue it anew.")
+        books.add(row)
+    await end(books, rows, "failed")
+    return [
+        (row.id, storable(token), row.id)
+        for row, (_, token, _) in zip(rows, unreadable, strict=True)
+    ]

@@ -1,11 +1,12 @@
 """Reading jobs as `JobInfo`s."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
 
-from asyncq.info import Failure, JobInfo, JobState
+from asyncq.info import JobInfo, JobState
 from asyncq.store.interface import Reader
 from asyncq.times import to_datetime
 
@@ -29,10 +30,12 @@ async def read_infos(reader: Reader, ids: list[int]) -> list[JobInfo]:
     return [_info(row) for row in await reader.fetch(_INFOS, ids)] if ids else []
 
 
-async def read_failures(reader: Reader, job: int) -> list[Failure]:
-    sql = "SELECT attempt, at, error, traceback FROM asyncq_failures WHERE job = $1"
-    rows = await reader.fetch(f"{sql} ORDER BY at, attempt", job)
-    return [Failure(attempt, to_datetime(at), *texts) for attempt, at, *texts in rows]
+def _arguments(text: str | None) -> dict[str, Any]:
+    """One damaged row must not hide the jobs that are listed with it."""
+    with suppress(ValueError, TypeError):
+        if isinstance(arguments := from_json(text or ""), dict):
+            return arguments
+    return {}
 
 
 def _info(row: Sequence[Any]) -> JobInfo:
@@ -41,7 +44,7 @@ def _info(row: Sequence[Any]) -> JobInfo:
     return JobInfo(
         id=job_id,
         task=task,
-        args=from_json(args),
+        args=_arguments(args),
         state=JobState(state),
         attempts=attempts,
         error=error,

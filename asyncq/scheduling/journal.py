@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from asyncq.store.interface import Reader, Transaction
+from asyncq.store.interface import Reader, Transaction, only_row
 
 _JOBS_PER_ROW = 1_000
 
@@ -52,4 +52,4 @@ async def read(reader: Reader, after: int, limit: int) -> list[Page]:
 
 
 async def position(reader: Reader) -> int:
-    return int(await reader.value("SELECT last_event FROM asyncq_meta"))
+    return int(only_row(await reader.fetch("SELECT last_event FROM asyncq_meta"))[0])

@@ -1,12 +1,13 @@
 """Removing what is no longer kept, in steps that hold the write lock only briefly."""
 
-from collections.abc import Container
+from collections.abc import Awaitable, Callable, Container
 from typing import NamedTuple
 
 from pydantic_core import to_json
 
+from asyncq.errors import StoreFull
 from asyncq.info import FINISHED
-from asyncq.scheduling import control, journal, moves
+from asyncq.scheduling import control, journal, moves, result_waits, twins
 from asyncq.store.interface import Reader, Transaction
 from asyncq.store.store import Store
 from asyncq.times import HOUR, MINUTE
@@ -37,14 +38,30 @@ async def prune(store: Store, keep: int, position: int = 0) -> Progress:
             ids += _jobs_of(pages, PRUNED)
             end = pages[-1].id
         if end == position:
+            if removed:
+                await store.compact()
             return Progress(position, removed)
         # Taking turns ends jobs all over the table. By id, each step writes only a few pages,
         # and children go before the parents that they need.
         ids.sort(reverse=True)
         for start in range(0, len(ids), _AT_ONCE):
-            removed += await store.write(_remove, ids[start : start + _AT_ONCE], now - keep)
+            removed += len(await remove(store, _remove, ids[start : start + _AT_ONCE], now - keep))
         while position < end:
-            position = await store.write(_strike_out, position, end, recent)
+            position = await store.write_to_free(_strike_out, position, end, recent)
+
+
+async def remove(
+    store: Store, rule: Callable[..., Awaitable[list[int]]], ids: list[int], condition: object
+) -> list[int]:
+    """Apply a rule that deletes jobs. On a full disk, take only as many at once as fit."""
+    try:
+        return await store.write_to_free(rule, ids, condition)
+    except StoreFull:
+        if not (half := len(ids) // 2):
+            raise
+    removed = await remove(store, rule, ids[:half], condition)
+    await store.compact()
+    return removed + await remove(store, rule, ids[half:], condition)
 
 
 def _jobs_of(pages: list[journal.Page], states: Container[str]) -> list[int]:
@@ -52,10 +69,10 @@ def _jobs_of(pages: list[journal.Page], states: Container[str]) -> list[int]:
     return [job for state, jobs, *_ in entries if state in states for job in jobs if job]
 
 
-async def _remove(tx: Transaction, ids: list[int], cutoff: int) -> int:
+async def _remove(tx: Transaction, ids: list[int], cutoff: int) -> list[int]:
     await moves.fold(tx)
     old = [job for job, ended_at in await tx.fetch_bulk(_ENDINGS, ids) if ended_at <= cutoff]
-    return len(await control.delete(tx, old, PRUNED))
+    return await control.delete(tx, old, PRUNED)
 
 
 async def _strike_out(tx: Transaction, after: int, end: int, recent: range) -> int:
@@ -95,18 +112,20 @@ async def _old_pages(reader: Reader, after: int, recent: range) -> list[journal.
 
 
 async def sweep(store: Store, keep: int) -> None:
-    """Remove idle keys' rates, sessions that ended long ago, and old activity."""
+    """Remove idle keys' rates, sessions that ended long ago, and other leftovers."""
     no_jobs = "NOT EXISTS (SELECT 1 FROM asyncq_sessions s WHERE s.digest = t.digest)"
     for table, key, stale in (
         ("asyncq_rates", "gate", f"full_at < $1 - {MINUTE} AND held_until < $1"),
         ("asyncq_ended_sessions", "digest", f"at < $1 - {max(keep, 24 * HOUR)} AND {no_jobs}"),
         ("asyncq_activity", "at", f"at < $1 - {3 * HOUR}"),
+        ("asyncq_latest_args", "twin", f"$1 > 0 AND {twins.NO_LONGER_NEEDED}"),
+        ("asyncq_waits", "id", f"$1 > 0 AND {result_waits.STALE}"),
     ):
         stale = stale.replace("$1", "CAST($1 AS BIGINT)")
         keys = await store.read(_find, f"SELECT DISTINCT {key} FROM {table} t WHERE {stale}")
         sql = f"DELETE FROM {table} AS t WHERE {stale} AND {key} = ANY($2)"
         for start in range(0, len(keys), _AT_ONCE):
-            await store.write(_delete, sql, keys[start : start + _AT_ONCE])
+            await store.write_to_free(_delete, sql, keys[start : start + _AT_ONCE])
 
 
 async def _find(reader: Reader, sql: str) -> list[object]:

@@ -8,10 +8,15 @@ from asyncq.info import QUEUED, JobInfo
 from asyncq.limits import Limit
 from asyncq.scheduling import rates, workers
 from asyncq.scheduling.infos import read_infos, state_of
+from asyncq.scheduling.limit_ids import stored_limits
 from asyncq.store.interface import Reader
 from asyncq.times import to_text
 
-_DETAILS = "SELECT id, task, state, pending, twin, run_at, not_before, failures, started_at, keys"
+_DETAILS = """
+    SELECT id, task, state, pending, twin, run_at, not_before, wait_kind, started_at,
+        CASE WHEN refused_at IS NOT NULL THEN error END, keys
+"""
+_WAITS = {"retry": "waiting to retry", "snooze": "snoozed"}
 
 
 async def explained_infos(
@@ -38,14 +43,8 @@ async def explained_infos(
     return [info.model_copy(update={"reason": reasons.get(info.id)}) for info in infos]
 
 
-async def stored_limits(reader: Reader) -> dict[str, Sequence[Limit]]:
-    """Each task's limits, as the worker that joined last has them."""
-    rows = await reader.fetch("SELECT task, limits FROM asyncq_tasks WHERE limits IS NOT NULL")
-    return {task: [Limit(*limit) for limit in json.loads(limits)] for task, limits in rows}
-
-
 async def _own_reason(reader: Reader, row: Sequence[Any], now: int) -> str | None:
-    job, _, state, pending, twin, run_at, not_before, failures, started_at, _ = row
+    job, _, state, pending, twin, run_at, not_before, wait_kind, started_at, misfit, _ = row
     if pending:
         parents = await reader.column(
             "SELECT parent FROM asyncq_edges "
@@ -60,10 +59,10 @@ async def _own_reason(reader: Reader, row: Sequence[Any], now: int) -> str | Non
         )
         return f"waiting for its twin, job {await reader.value(sql, twin)}"
     if run_at <= now:
-        return None
+        return misfit and f"waiting for a worker whose code it fits: {misfit}"
     if run_at == not_before:
         return f"scheduled for {to_text(run_at)}"
-    what = "debounced" if started_at is None else "waiting to retry" if failures else "snoozed"
+    what = "debounced" if started_at is None else _WAITS.get(wait_kind, "waiting to run again")
     return f"{what} until {to_text(run_at)}"
 
 

@@ -21,7 +21,7 @@ class Lane:
     )
 
     def __init__(self, row: Sequence[Any]) -> None:
-        name, lane_id, _, head, task, priority, group, stream, _, suspect = row
+        name, lane_id, _, head, task, priority, group, stream, _, suspect, _, _ = row
         self.name: str = name
         self.id: int = lane_id
         self.head: int = head  # none of its ready jobs has a lower id

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from asyncq.drafts import Policy
 from asyncq.info import QUEUED
@@ -12,7 +12,8 @@ FIELDS = (
     *("id", "task", "state", "worker", "started_at", "lane", "linked", "attempts", "failures"),
     *("crashes", "pending", "cancelling", "as_user", "rerun", "priority", "stream", "created_at"),
     *("run_at", "finished_at", "not_before", "merge_key", "twin", "grp", "keys", "session"),
-    *("on_finished", "trace", "progress", "message"),
+    *("on_finished", "trace", "progress", "message", "snoozes", "awaited", "revision"),
+    *("refused_at", "refused_by", "wait_kind"),
 )
 TEXTS = ("args", "error", "result")
 values_of = attrgetter(*FIELDS)
@@ -50,6 +51,12 @@ class Row:
     trace: str | None = None
     progress: str | None = None  # a float's repr, which JSON functions cannot round
     message: str | None = None
+    snoozes = 0
+    awaited = 0  # 1 if a running handler needs it to end; see `result_waits.py`
+    revision = 0  # among twins, higher for newer arguments; see `twins.py`
+    refused_at: int | None = None  # when its arguments first did not fit; see `misfits.py`
+    refused_by: str | None = None  # JSON: the workers whose code they do not fit
+    wait_kind: Literal["at", "retry", "snooze"] | None = None  # what `run_at` stands for
 
     args: str | None = None
     error: str | None = None
@@ -81,6 +88,11 @@ class Row:
         row.stored = values = tuple(values)
         vars(row).update(zip(FIELDS, values, strict=True))
         return row
+
+    def take_arguments(self, args: str | None, keys: str | None, revision: int) -> None:
+        self.args, self.keys, self.revision = args, keys, revision
+        if self.refused_at is not None:  # the new ones may fit
+            self.refused_at = self.refused_by = self.error = None
 
 
 class Parent(NamedTuple):

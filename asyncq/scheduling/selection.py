@@ -1,7 +1,8 @@
 """Finding and counting jobs by filter, on indexes that the hot path needs anyway.
 
 There are two ways in. One walks a session's or a group's jobs, or all, and tests each. The other
-asks the counters which tasks have jobs in which states, and goes straight to those.
+asks the counters which tasks have jobs in which states, and goes straight to those. Jobs move
+between its statements, so it must run in a snapshot.
 """
 
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ type Counted = list[tuple[str, str, int]]  # task, state, how many
 
 
 class Selection(NamedTuple):
-    task: str | None = None
+    names: tuple[str, ...] = ()  # of one task; none for any task
     states: frozenset[str] = ALL_STATES
     group: str | None = None
     session: str | None = None
@@ -40,7 +41,7 @@ async def count(reader: Reader, selection: Selection) -> int:
     if selection.group is None and selection.session is None and selection.as_user is None:
         return sum(n for _, _, n in await _counted(reader, selection))
     direct, walked = await _plan(reader, selection)
-    found = len(await _look_up(reader, direct, selection.group, EVERYTHING, MAX_INTEGER))
+    found = len(set(await _look_up(reader, direct, selection.group, EVERYTHING, MAX_INTEGER)))
     if walked.states:
         source, _, params = _walk(walked)
         found += int(await reader.value(f"SELECT count(*) {source}", *params))
@@ -62,7 +63,7 @@ async def find_ids(
 
 async def _plan(reader: Reader, selection: Selection) -> tuple[Counted, Selection]:
     """What to look up directly, and what is left for a walk."""
-    narrowed = selection.task is not None or selection.states != ALL_STATES
+    narrowed = selection.names or selection.states != ALL_STATES
     if selection.session or selection.as_user is not None or not narrowed:
         return [], selection
     group = selection.group
@@ -87,7 +88,7 @@ async def _outnumbers(reader: Reader, group: str, jobs: int) -> bool:
 async def _counted(reader: Reader, selection: Selection) -> Counted:
     sql = "SELECT task, name, n FROM asyncq_counts WHERE name = ANY($1) AND n > 0"
     rows = await reader.fetch(sql, list(selection.states))
-    return [(task, state, n) for task, state, n in rows if selection.task in (None, task)]
+    return [(task, state, n) for task, state, n in rows if task in (selection.names or [task])]
 
 
 async def _look_up(
@@ -155,8 +156,8 @@ def _walk(selection: Selection) -> tuple[str, str, list[Any]]:
         require("substr(grp, 1, 200) = ? AND grp IS NOT NULL", selection.group[:200])
     if selection.group is not None:
         require(_OF_GROUP, selection.group)
-    if selection.task is not None:
-        require("task = ?", selection.task)
+    if selection.names:
+        require("task = ANY(?)", list(selection.names))
     if selection.states != ALL_STATES:
         require(f"({STATE}) = ANY(?)", list(selection.states))
     if selection.as_user is not None:

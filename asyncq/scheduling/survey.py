@@ -18,8 +18,8 @@ from asyncq.overview import (
 )
 from asyncq.scheduling import activity
 from asyncq.scheduling.fullness import limit_uses
+from asyncq.scheduling.limit_ids import stored_limits
 from asyncq.scheduling.meter import BUCKETS, PERIOD
-from asyncq.scheduling.reasons import stored_limits
 from asyncq.scheduling.waits import oldest_waits
 from asyncq.scheduling.workers import paused_tasks
 from asyncq.store.interface import Reader

@@ -7,6 +7,7 @@ from asyncq.checks import shorten
 from asyncq.schedules import Schedule
 from asyncq.scheduling.admit import admit
 from asyncq.scheduling.books import Books
+from asyncq.scheduling.transitions import place
 from asyncq.store import bulk
 from asyncq.times import NEVER
 
@@ -40,6 +41,10 @@ async def fire(books: Books, schedules: Sequence[Schedule]) -> int:
         states[name] = [last, job, schedule.next_after(last)]
     last_jobs = await books.load(filter(None, (states[name][1] for name in due)))
     unfinished = {row.id for row in last_jobs if row.finished_at is None}
+    retries = [r for r in set(last_jobs) if r.state == "scheduled" and r.wait_kind == "retry"]
+    for row in retries:
+        row.run_at = now  # or a mended cause would go unnoticed for up to an hour
+    await place(books, retries)
     if due := [name for name in due if states[name][1] not in unfinished]:
         admitted = await admit(books, [named[name].submission for name in due], may_refuse=False)
         for name, ids in zip(due, admitted, strict=True):

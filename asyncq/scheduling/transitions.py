@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from asyncq.checks import digest
 from asyncq.drafts import Policy
-from asyncq.scheduling import lanes
+from asyncq.scheduling import lanes, twins
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.infos import read_infos, state_of
 from asyncq.scheduling.rows import Row, mark_of
@@ -51,6 +51,8 @@ async def place(books: Books, rows: list[Row], newest: bool = False) -> None:
             if row.twin:
                 taken.add(row.twin)
     if ready:
+        if taken:
+            await twins.update_arguments(books, ready)
         await lanes.enter(books, ready, newest)
     if vacated:
         await _call_next_twins(books, vacated - taken)
@@ -58,6 +60,12 @@ async def place(books: Books, rows: list[Row], newest: bool = False) -> None:
         for row in expired.values():
             row.error = "Its session has ended."
         await end(books, list(expired.values()), "expired")
+
+
+async def merge_twins(books: Books, rows: list[Row]) -> None:
+    """Merge jobs that were placed to run again with the twins that wait beside them."""
+    if heirs := await twins.merge_reruns(books, rows):
+        await place(books, heirs)
 
 
 async def end(books: Books, rows: list[Row], state: str) -> None:
@@ -111,11 +119,12 @@ async def _close(books: Books, rows: list[Row], state: str) -> None:
         row.lane = row.worker = None
         row.cancelling = 0
     sessions = await sessions_of(books, rows)
+    merged = await twins.merged_ids(books, rows)
     quiet = []
     for row in rows:
-        if row.id in sessions or row.progress:
-            heard_by = list(sessions.get(row.id, ()))
-            books.entries.append((state, [row.id], row.progress, row.message, heard_by))
+        if row.id in sessions or row.progress or row.id in merged:
+            ids, heard_by = [row.id, *merged.get(row.id, ())], list(sessions.get(row.id, ()))
+            books.entries.append((state, ids, row.progress, row.message, heard_by))
         else:
             quiet.append(row.id)
     if quiet:

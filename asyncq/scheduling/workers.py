@@ -9,18 +9,15 @@ from collections.abc import Collection, Mapping, Sequence
 from asyncq.limits import Limit
 from asyncq.scheduling.books import Books
 from asyncq.scheduling.finish import Kind, Outcome, finish, note_progress, prepare_follow_ups
+from asyncq.scheduling.notices import give_notice
 from asyncq.store import bulk
 from asyncq.store.interface import Reader, Transaction
 from asyncq.store.schema import TASK_KEY
 
 
-def give_notice(tx: Transaction) -> None:
-    """Make every worker look again at pauses, cancels and its own row."""
-    tx.meta.notices += 1
-    tx.announce("work")
-
-
 async def join(tx: Transaction, token: int, slots: int) -> int:
+    """Add a worker. If it has a row from before the store went back, its jobs there are over."""
+    await leave(tx, token, [], {}, "stopped")
     tx.meta.notices += 1
     row = {"id": tx.meta.notices, "token": token, "host": socket.gethostname(), "pid": os.getpid()}
     row |= {

@@ -11,6 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from asyncq.errors import StoreError, StoreUnavailable
+from asyncq.store import continuity
+from asyncq.store.gil import brake
 from asyncq.store.interface import CommitInDoubt, Database
 
 log = logging.getLogger("asyncq")
@@ -119,10 +121,13 @@ class Writer(Batcher):
     async def _run(self, groups: dict[Operation, list[Request]]) -> list[Any]:
         database = self._database
         try:
-            tx = await database.begin()
-            results = await _apply(tx, groups)
-            await tx.save_meta()
-            await database.commit()
+            with brake:
+                tx = await database.begin()
+                await continuity.check(tx, database.watermark)
+                results = await _apply(tx, groups)
+                await tx.save_meta()
+                await database.commit()
+            database.watermark.raise_to(tx.meta)
         except CommitInDoubt as doubt:
             if not await self._was_committed([r for group in groups.values() for r in group]):
                 raise StoreUnavailable(*doubt.args) from None

@@ -12,7 +12,7 @@ from asyncq.store.interface import Transaction
 
 _MOST_ROWS = 5_000
 _MOST_CHARACTERS = 4_000_000
-_LARGE = ("args", "result", "error", "traceback", "submission", "entries")
+_LARGE = ("args", "result", "error", "traceback", "submission", "entries", "text")
 
 type Columns = Mapping[str, Any]
 

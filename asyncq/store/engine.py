@@ -9,10 +9,13 @@ import concurrent.futures
 import contextvars
 import threading
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from asyncq.store.batching import Batcher, Writer
 from asyncq.store.interface import Database
+
+_TIDY_EVERY = 1.0
 
 
 class Engine:
@@ -30,9 +33,26 @@ class Engine:
         self._thread.start()
 
     def _run(self) -> None:
+        tidying = self.loop.create_task(self._keep_tidy())
         self.loop.run_forever()
+        tidying.cancel()
+        self.loop.run_until_complete(asyncio.wait([tidying]))
         self.loop.run_until_complete(self.loop.shutdown_default_executor())
         self.loop.close()
+
+    async def _keep_tidy(self) -> None:
+        while self.database.needs_tidying:
+            await asyncio.sleep(_TIDY_EVERY)
+            with suppress(Exception):  # whoever next writes will hear of it
+                async with self.writer.busy:
+                    await self.database.tidy()
+
+    async def compact(self) -> None:
+        more = True
+        while more:
+            async with self.writer.busy:
+                more = await self.database.compact()
+            await asyncio.sleep(0)
 
     def soon(self, callback: Callable[..., object], *args: Any) -> None:
         try:
@@ -70,8 +90,10 @@ class Engine:
                 until.wait()
 
         if threading.current_thread() is not self._thread:
+            self.database.interrupted = True  # the caller may be an event loop
             self.spawn(stand_still()).add_done_callback(lambda _: still.set())
             still.wait()
+            self.database.interrupted = False
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

@@ -5,12 +5,14 @@ Rules write PostgreSQL's SQL, within the subset that `sqlite/dialect.py` can tra
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from operator import attrgetter
 from time import time_ns
 from typing import Any, Literal, Protocol
 
-from asyncq.errors import StoreError
+from asyncq.errors import StoreError, StoreUnavailable
+from asyncq.times import SECOND
 
 type Rows = Sequence[Any]  # each row is a sequence of columns
 type Channel = Literal["work", "events"]
@@ -33,6 +35,11 @@ class Meta:
     last_move: int  # the end of the write-behind log
     folded: int  # how much of that log is in the job rows
     notices: int  # rises when workers must look again at pauses, cancels and their own row
+    last_revision: int  # orders the arguments of twins
+    clock: int  # about when the store last changed
+    epoch: int  # rises when the store may have lost commits; see `continuity.py`
+    id_offset: int  # on PostgreSQL, what is added to the sequence's values
+    origin: str | None  # the server and the files that the store last changed in
 
 
 META_COLUMNS = ", ".join(Meta.__slots__)
@@ -42,10 +49,36 @@ _SAVE_META = "UPDATE asyncq_meta SET " + ", ".join(
 )
 
 
+class Watermark:
+    """The highest job and event that the store is known to have committed."""
+
+    def __init__(self, cells: memoryview | None = None) -> None:
+        self._cells = memoryview(bytearray(16)).cast("q") if cells is None else cells
+
+    def read(self) -> tuple[int, int]:
+        return self._cells[0], self._cells[1]
+
+    def raise_to(self, meta: Meta) -> None:
+        cells = self._cells
+        cells[0], cells[1] = max(cells[0], meta.last_job), max(cells[1], meta.last_event)
+
+
+def only_row(rows: Rows) -> Any:
+    """The row of a query on `asyncq_meta`, which has none while a dump is being loaded."""
+    if not rows:
+        raise StoreUnavailable("The store is being restored, or its table asyncq_meta was emptied.")
+    return rows[0]
+
+
 class Reader(ABC):
     """Sees what is committed, and takes no lock."""
 
     dialect: str
+    origin_sql: str  # an expression for what `Meta.origin` should be
+
+    def snapshot(self) -> AbstractAsyncContextManager[object]:
+        """Within the block, all queries see the store as it stood at one moment."""
+        return nullcontext()
 
     @abstractmethod
     async def fetch(self, sql: str, *params: Any) -> Rows: ...
@@ -76,9 +109,11 @@ class Transaction(Reader):
     # This process's workers that cannot show, just now, that they live. They must claim nothing.
     absent: Collection[int] = ()
 
-    def __init__(self, meta: Sequence[int], now: int) -> None:
+    def __init__(self, meta: Sequence[Any], now: int, origin: str) -> None:
         self.meta = Meta(*meta)
         self.now = now
+        self.origin = origin
+        self.changed = False
         self.news: set[tuple[Channel, int]] = set()
         self._stored_meta = tuple(meta)
 
@@ -90,8 +125,20 @@ class Transaction(Reader):
         return self.now
 
     async def save_meta(self) -> None:
-        if (values := _meta_values(self.meta)) != self._stored_meta:
-            await self.write(_SAVE_META, *values)
+        meta = self.meta
+        # The clock alone is worth a write only now and then.
+        outdated = self.changed and self.now - meta.clock > SECOND // 2
+        if outdated or _meta_values(meta) != self._stored_meta:
+            meta.clock = max(meta.clock, self.now)
+            await self.write(_SAVE_META, *_meta_values(meta))
+
+    def was_only_restarted(self) -> bool:
+        """Whether the change of origin looks like a clean restart, on the same files."""
+        return False
+
+    async def skip_ids(self, count: int, at_least_after: int) -> None:
+        """Never give out the next `count` job ids."""
+        self.meta.last_job = max(self.meta.last_job, at_least_after) + count
 
     @abstractmethod
     async def execute(self, sql: str, *params: Any) -> int:
@@ -119,6 +166,10 @@ class Database(ABC):
 
     # Whether a forked child can safely ignore the connections that it inherits.
     survives_fork: bool
+    needs_tidying = False
+    watermark: Watermark
+    # Set from another thread, to make a wait for the write lock give up at once.
+    interrupted = False
 
     @abstractmethod
     async def reader(self) -> Reader: ...
@@ -139,6 +190,22 @@ class Database(ABC):
 
     async def was_committed(self) -> bool:
         raise NotImplementedError
+
+    @abstractmethod
+    async def check_room(self) -> None:
+        """Raise if the disk is full."""
+
+    def release_reserve(self) -> None:
+        """Give up the disk space that is kept for deleting jobs on a full disk."""
+        return
+
+    async def compact(self) -> bool:
+        """Give some unused space back to the disk, and tell whether there is more."""
+        return False
+
+    async def tidy(self) -> None:
+        """Called every second, between transactions, if it `needs_tidying`."""
+        return
 
     @abstractmethod
     def explain(self, error: Exception) -> StoreError | None:

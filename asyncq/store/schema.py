@@ -134,18 +134,72 @@ CREATE INDEX asyncq_receipts_job ON asyncq_receipts (job);
 """
 )
 
+_FORMAT_2 = """
+ALTER TABLE asyncq_meta ADD COLUMN last_revision BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_meta ADD COLUMN clock BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_meta ADD COLUMN epoch BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_meta ADD COLUMN id_offset BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_meta ADD COLUMN origin TEXT;
+
+ALTER TABLE asyncq_jobs ADD COLUMN snoozes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_jobs ADD COLUMN awaited INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_jobs ADD COLUMN revision BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_jobs ADD COLUMN refused_at BIGINT;
+ALTER TABLE asyncq_jobs ADD COLUMN refused_by TEXT;
+ALTER TABLE asyncq_jobs ADD COLUMN wait_kind TEXT;
+ALTER TABLE asyncq_lanes ADD COLUMN awaited INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_lanes ADD COLUMN refused_by TEXT;
+ALTER TABLE asyncq_receipts ADD COLUMN was_stored INTEGER NOT NULL DEFAULT 0;
+
+-- Format 1 does not tell a delay from an `at`. Taken for an `at`, neither can start early.
+UPDATE asyncq_jobs
+SET wait_kind = CASE WHEN started_at IS NULL THEN 'at' WHEN failures > 0 THEN 'retry' END
+WHERE state <> 'succeeded' AND (not_before IS NOT NULL OR started_at IS NOT NULL);
+
+-- The newest arguments that a unique key has run with, while an older twin may yet run.
+CREATE TABLE asyncq_latest_args (
+    twin {text} PRIMARY KEY, revision BIGINT NOT NULL, args TEXT NOT NULL, keys TEXT
+);
+CREATE INDEX asyncq_jobs_lost_twin ON asyncq_jobs (twin)
+    WHERE twin IS NOT NULL AND finished_at IS NOT NULL AND state <> 'succeeded';
+UPDATE asyncq_jobs
+SET revision = id, merge_key = CASE WHEN started_at IS NULL THEN merge_key ELSE 0 END
+WHERE twin IS NOT NULL AND state <> 'succeeded';
+UPDATE asyncq_meta SET last_revision = coalesce((SELECT max(id) FROM asyncq_jobs), 0);
+INSERT INTO asyncq_latest_args
+SELECT twin, id, coalesce(args, (SELECT p.args FROM asyncq_payloads p WHERE p.id = j.id)), keys
+FROM asyncq_jobs j WHERE id IN (
+    SELECT max(id) FROM asyncq_jobs
+    WHERE started_at IS NOT NULL AND twin IN (SELECT twin FROM asyncq_jobs WHERE revision > 0)
+    GROUP BY twin
+);
+
+-- The parts of tracebacks, by digest, so that failures with one cause share them.
+CREATE TABLE asyncq_texts (id {id}, text TEXT NOT NULL);
+ALTER TABLE asyncq_failures ADD COLUMN frames BIGINT;
+ALTER TABLE asyncq_failures ADD COLUMN messages BIGINT;
+CREATE INDEX asyncq_failures_frames ON asyncq_failures (frames) WHERE frames IS NOT NULL;
+CREATE INDEX asyncq_failures_messages ON asyncq_failures (messages) WHERE messages IS NOT NULL;
+
+-- Running jobs whose handlers await another job's result.
+CREATE TABLE asyncq_waits (
+    id {id}, waiter BIGINT NOT NULL, worker BIGINT NOT NULL, job BIGINT NOT NULL
+);
+"""
+
 # A task's name as the indexes have it, for lookups and for ON CONFLICT.
 TASK_KEY = _SPELLING["postgres"]["task"]
 
 # Migration n takes a store from format n - 1 to format n. A released one never changes.
-MIGRATIONS = [_FORMAT_1]
+MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 
-# In an order that `copy` can follow. Workers are left out: they belong to their store.
+# In an order that `copy` can follow. Workers and their waits belong to their own store.
 TABLES = tuple(
     f"asyncq_{name}"
     for name in (
         *("jobs", "payloads", "edges", "failures", "sessions", "ended_sessions", "lanes", "rates"),
         *("tasks", "schedules", "counts", "moves", "journal", "activity", "inbox", "receipts"),
+        *("latest_args", "texts"),
     )
 )
 

@@ -7,13 +7,15 @@ import os
 import threading
 import weakref
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from time import monotonic
 from typing import Any, Concatenate
 
-from asyncq.errors import StoreError, UsageError
+from asyncq.errors import StoreError, StoreFull, UsageError
+from asyncq.store import continuity, schema
 from asyncq.store.batching import Batcher, Future, Operation
 from asyncq.store.engine import Engine
-from asyncq.store.interface import Clock, Database, Reader, Transaction, system_clock
+from asyncq.store.interface import Clock, Database, Meta, Reader, Transaction, system_clock
 from asyncq.store.location import Location
 lazy from asyncq.store.postgres.database import PostgresDatabase
 lazy from asyncq.store.sqlite.database import SqliteDatabase
@@ -30,6 +32,8 @@ class Store:
     ) -> None:
         self.location = location
         self.name = location.name
+        self.durable = durable
+        self.clock = clock  # only the sandbox has its own
         self._settings = (durable, create, clock)
         self._lock = threading.RLock()
         self._engine: Engine | None = None
@@ -46,6 +50,49 @@ class Store:
         self, query: Callable[Concatenate[Reader, P], Awaitable[T]], *a: P.args, **k: P.kwargs
     ) -> asyncio.Future[T]:
         return self.ask(_each, (query, a, k), write=False)
+
+    def read_consistently[T](
+        self, query: Callable[..., Awaitable[T]], *args: Any
+    ) -> asyncio.Future[T]:
+        """As `read`, for a query of several statements that must agree with each other."""
+        return self.ask(_each_in_snapshot, (query, args, {}), write=False)
+
+    async def write_to_free[T](self, rule: Callable[..., Awaitable[T]], *args: Any) -> T:
+        """As `write`, for a step towards freeing space, which must work on a full disk."""
+        try:
+            return await self.write(rule, *args)
+        except StoreFull:
+            await self.on_engine(_release_reserve)
+            return await self.write(rule, *args)
+
+    async def compact(self) -> None:
+        """Give the space of deleted jobs back to the disk, unless the store is busy or full."""
+        engine = self.hold()
+        try:
+            with suppress(StoreError):
+                await self.on_engine(lambda _: engine.compact())
+        finally:
+            self.release(engine)
+
+    async def look(self) -> Meta:
+        """How the store stands. If it has gone back in time, first begin its new epoch."""
+        engine = self.hold()
+        try:
+            while True:
+                glimpse = await self.read(lambda r: continuity.look(r, engine.database.watermark))
+                schema.check_format(glimpse.meta.format, self.name)
+                if not glimpse.in_doubt:
+                    return glimpse.meta
+                await self.write(_do_nothing)
+        finally:
+            self.release(engine)
+
+    async def check_room(self) -> None:
+        engine = self.hold()
+        try:
+            await self.read(lambda _: engine.database.check_room())
+        finally:
+            self.release(engine)
 
     def read_patiently[T](
         self, query: Callable[..., Awaitable[T]], *args: Any
@@ -66,7 +113,7 @@ class Store:
     async def time(self) -> int:
         """The store's clock. A file's is this machine's, so it need not be open for that."""
         if self.location.is_file:
-            return (self._settings[2] or system_clock)()
+            return (self.clock or system_clock)()
         return await self.read(lambda reader: reader.time())
 
     def open(self) -> asyncio.Future[Any]:
@@ -177,6 +224,19 @@ def _database(location: Location) -> Callable[[Location, bool, bool, Clock | Non
 
 async def _each(session: Any, calls: list[Any]) -> list[Any]:
     return [await rule(session, *args, **kwargs) for rule, args, kwargs in calls]
+
+
+async def _each_in_snapshot(reader: Reader, calls: list[Any]) -> list[Any]:
+    async with reader.snapshot():
+        return await _each(reader, calls)
+
+
+async def _release_reserve(database: Database) -> None:
+    database.release_reserve()
+
+
+async def _do_nothing(tx: Transaction) -> None:
+    """A write for the sake of what every transaction checks."""
 
 
 _stores: weakref.WeakSet[Store] = weakref.WeakSet()

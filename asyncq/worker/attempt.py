@@ -2,46 +2,45 @@
 
 import asyncio
 import inspect
-import logging
+import os
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack
+from datetime import datetime
 from time import perf_counter
 from typing import Any
 
 from asyncq import tracing
 from asyncq.checks import MAX_ERROR_BYTES
-from asyncq.context import CurrentJob, running_job
-from asyncq.errors import (
-    Fail,
-    InvalidArguments,
-    InvalidResult,
-    SessionExpired,
-    UsageError,
-    describe,
-)
-from asyncq.keys import Key, limit_key
-from asyncq.limits import Limit, Rate, Snooze
+from asyncq.context import CurrentJob, handler_is_over, running_job
+from asyncq.drafts import AttemptRef
+from asyncq.errors import InvalidArguments, SessionExpired, describe
+from asyncq.registry import PlainHook
 from asyncq.scheduling import board
-from asyncq.scheduling.finish import Kind, Outcome
-from asyncq.tasks import Task, default_backoff
-from asyncq.times import SECOND
-from asyncq.worker.tracebacks import format_error, log_error
+from asyncq.scheduling.exchange import Standing
+from asyncq.scheduling.finish import Outcome
+from asyncq.steering import Unwrapping
+from asyncq.tasks import Task
+from asyncq.times import SECOND, to_datetime
+from asyncq.worker import descendants, verdicts
+from asyncq.worker.hooks import KeepingError, call_within
 lazy from asyncq.worker.crew import Crew
-
-log = logging.getLogger("asyncq")
-
-
-class _Misfit(Exception):
-    """The job's stored arguments do not fit its task, so no retry can help."""
 
 
 class Attempt(CurrentJob):
-    __slots__ = ("began", "crew", "definition", "halted", "in_thread", "job", "runner")
+    __slots__ = (
+        *("began", "crew", "definition", "halted", "in_thread", "job", "runner", "standing"),
+        "time_limit",
+    )
 
     runner: asyncio.Task[None]
 
     def __init__(
-        self, crew: Crew, definition: Task[Any, Any], group: str | None, job: Sequence[Any]
+        self,
+        crew: Crew,
+        definition: Task[Any, Any],
+        group: str | None,
+        job: Sequence[Any],
+        standing: Standing,
     ) -> None:
         self.id = job[board.ID]
         self.task = definition.name
@@ -53,8 +52,36 @@ class Attempt(CurrentJob):
         self.crew = crew
         self.definition = definition
         self.job = job
+        self.standing = standing
         self.began = 0.0
         self.halted = self.in_thread = False
+        self.time_limit: asyncio.Timeout | None = None
+
+    @property
+    def snoozes(self) -> int:
+        return int(self.job[board.SNOOZES])
+
+    @property
+    def created_at(self) -> datetime:
+        return to_datetime(self.job[board.RUN_AT] - self.job[board.DELAY])
+
+    @property
+    def now(self) -> datetime:
+        return to_datetime(self.crew.clock())
+
+    @property
+    def store_name(self) -> str:
+        return self.crew.store_name
+
+    @property
+    def attempt_ref(self) -> AttemptRef | None:
+        if self.follow_ups is None:
+            return None
+        return AttemptRef(self.id, self.standing.worker, self.standing.notices)
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.halted or bool(self.time_limit and self.time_limit.expired())
 
     def halt(self) -> None:
         """Stop it, for a cancel or a shutdown. The store knows which it was."""
@@ -69,131 +96,114 @@ class Attempt(CurrentJob):
 
     async def run(self, bare: bool) -> None:
         """`bare` means an async task with nothing around it, which can skip some layers."""
+        crew = self.crew
         if self.halted:
-            return self.crew.hand_in(self, Outcome(self.id, "unstarted", self.attempt))
+            return crew.hand_in(self, Outcome(self.id, "unstarted", self.attempt))
         running_job.set(self)
         self.began = perf_counter()
-        signature = self.definition.signature
+        signature, values = self.definition.signature, None
         try:
+            values = self.arguments()
             if bare:
-                value = await signature.apply(self.arguments())
-                result = None if value is None else signature.encode_result(value)
+                value = await signature.apply(values)
+                result = None if value is None else signature.encode_result(value, crew.store_name)
             else:
-                result = await self._run_wrapped()
+                with KeepingError() as keeper:
+                    result = await self._run_wrapped(values, keeper)
         except BaseException as error:
             if isinstance(error, GeneratorExit) and running_job.get() is not self:
                 raise  # not the handler's own: an abandoned task is being collected
-            return self.crew.hand_in(self, self._judge(error))
+            if os.getpid() != crew.pid:
+                descendants.exit_fork(error)
+            if values is None and isinstance(error, InvalidArguments):
+                return crew.hand_in(self, verdicts.misfit(self, error))
+            return crew.hand_in(self, verdicts.judge(self, error))
+        if os.getpid() != crew.pid:
+            descendants.exit_fork(None)
         if self.follow_ups or self.job[board.LINKED]:
             outcome = Outcome(self.id, "succeeded", self.attempt, result, self.follow_ups or ())
-            return self.crew.hand_in(self, outcome)
-        return self.crew.hand_in(self, result)
+            return crew.hand_in(self, outcome)
+        return crew.hand_in(self, result)
 
     def arguments(self) -> dict[str, Any]:
-        try:
-            return self.definition.signature.decode(self.job[board.ARGUMENTS], self.crew.queue)
-        except InvalidArguments as error:
-            raise _Misfit from error
+        return self.definition.signature.decode(self.job[board.ARGUMENTS], self.crew.queue)
 
-    async def _run_wrapped(self) -> str | None:
-        registry = self.crew.registry
+    def describe(self, error: BaseException) -> str:
+        return self.redact(describe(error), MAX_ERROR_BYTES)
+
+    async def _run_wrapped(self, values: dict[str, Any], keeper: KeepingError) -> str | None:
+        task, registry = self.definition, self.crew.registry
+        plain_hooks: list[PlainHook] = []
         result = None
         async with AsyncExitStack() as stack:
             if tracing.is_tracing():
                 trace = self.job[board.TRACE]
                 span = tracing.process_span(self.task, self.id, self.attempt, trace)
-                stack.enter_context(tracing.failing(span, self._text))
+                stack.enter_context(tracing.failing(span, self.describe))
             for hook in registry.around_job:
-                await stack.enter_async_context(hook())
-            if self.definition.policy.as_user:
+                if not isinstance(hook, PlainHook):
+                    await stack.enter_async_context(hook())
+                elif task.executor:
+                    plain_hooks.append(hook)
+                else:
+                    stack.enter_context(hook.enter())
+            if task.policy.as_user:
                 if self.session is None:
                     raise SessionExpired("it has no session")
                 if registry.restore_session:
                     await stack.enter_async_context(registry.restore_session(self.session))
-            if self.definition.executor == "process":
-                self.arguments()  # a misfit should fail here, and for good
-                child = await stack.enter_async_context(self.crew.processes.lease(self.definition))
-                result = await self._run_timed(child.run(self))
+            if task.executor == "process":
+                child = await stack.enter_async_context(
+                    self.crew.processes.lease(task, plain_hooks)
+                )
+                work = child.run(self, plain_hooks)
             else:
-                result = await self._run_timed(self._execute())
+                work = self._execute(values, plain_hooks)
+            try:
+                with keeper.watching(), Unwrapping():
+                    result = await self._run_timed(work)
+            finally:
+                handler_is_over.set(True)
         return result
 
     async def _run_timed(self, work: Awaitable[str | None]) -> str | None:
         if self.definition.timeout is None:
             return await work
         seconds = self.definition.timeout / SECOND
-        limit = asyncio.timeout(seconds)
+        limit = self.time_limit = asyncio.timeout(seconds)
         cause = None
         try:
             async with limit:
                 result = await work
-        except TimeoutError as error:
+        except Exception as error:
             if not limit.expired():
                 raise
-            cause = error.__cause__  # it shows where the handler was
+            # It shows where the handler was.
+            cause = error.__cause__ if isinstance(error, TimeoutError) else error
         if limit.expired():  # even if the handler swallowed its cancellation
             raise TimeoutError(f"The attempt timed out after {seconds:g} s.") from cause
         return result
 
-    async def _execute(self) -> str | None:
-        task, values = self.definition, self.arguments()
-        if task.executor == "thread":
-            value = await self.crew.threads.run(self, task.signature.apply, values)
+    async def _execute(self, values: dict[str, Any], hooks: list[PlainHook]) -> str | None:
+        signature, threads = self.definition.signature, self.crew.threads
+        if hooks:
+            result: str | None = await threads.run(self, self._call_within, values, hooks)
+            return result
+        if self.definition.executor:
+            value = await threads.run(self, signature.apply, values)
         else:
-            value = task.signature.apply(values)
+            value = signature.apply(values)
         if inspect.isawaitable(value):
             value = await value
-        return task.signature.encode_result(value)
+        return signature.encode_result(value, self.store_name)
 
-    def _judge(self, error: BaseException) -> Outcome:
-        if self.halted or (isinstance(error, asyncio.CancelledError) and self.crew.torn_down):
-            return Outcome(self.id, "stopped", self.attempt)
-        if isinstance(error, Snooze):
-            try:
-                hold = self._gate_of(error.hold) if error.hold else None
-            except Exception as mistake:
-                return self._failure("failed", mistake)
-            return Outcome(self.id, "snoozed", self.attempt, wait=error.microseconds, hold=hold)
-        if isinstance(error, SessionExpired) and self.definition.policy.as_user:
-            return Outcome(self.id, "expired", self.attempt, error=self._text(error))
-        if isinstance(error, _Misfit):
-            return self._failure("failed", error.__cause__ or error)
-        failures = self.job[board.FAILURES] + 1
-        if isinstance(error, Fail | InvalidResult) or failures > self.definition.retries:
-            return self._failure("failed", error)
-        try:
-            wait = self.definition.backoff(failures)
-        except Exception as mistake:
-            cause = self._text(mistake)
-            log.error("The backoff of %r raised %s. The default applies.", self.task, cause)
-            wait = int(default_backoff(failures) * SECOND)
-        return self._failure("retry", error, wait)
+    def _call_within(self, values: dict[str, Any], hooks: list[PlainHook]) -> str | None:
+        """In the handler's thread."""
+        signature = self.definition.signature
 
-    def _failure(self, kind: Kind, error: BaseException, wait: int = 0) -> Outcome:
-        text = self._text(error)
-        raw = format_error(error)
-        trace = self.redact(raw, MAX_ERROR_BYTES)
-        level = logging.WARNING if kind == "retry" else logging.ERROR
-        if log.isEnabledFor(level):
-            sequel = f"will be retried in {wait / SECOND:.3g} s" if kind == "retry" else "has ended"
-            head = f"Job {self.id} ({self.task}) failed on attempt {self.attempt} and {sequel}."
-            fit_to_show = not self.session and trace == raw
-            log_error(log, level, head, error if fit_to_show else None, trace)
-        return Outcome(self.id, kind, self.attempt, error=text, traceback=trace, wait=wait)
+        def call() -> str | None:
+            if inspect.isawaitable(value := signature.apply(values)):
+                value = self.crew.threads.await_on_loop(self, value)
+            return signature.encode_result(value, self.store_name)
 
-    def _text(self, error: BaseException) -> str:
-        return self.redact(describe(error), MAX_ERROR_BYTES)
-
-    def _gate_of(self, rate: Rate) -> tuple[Limit, str]:
-        limits = self.crew.registry.limits_of(self.definition)
-        if rate not in limits:  # it may be written out again, or have come from a child process
-            shape = (rate.interval, rate.burst, rate.name)
-            rates = (own for own in limits if isinstance(own, Rate))
-            rate = next((r for r in rates if (r.interval, r.burst, r.name) == shape), rate)
-        if rate not in limits and rate.name is None:
-            raise UsageError(f"Snooze's hold must be a rate of task {self.task!r}, or have a name.")
-        limit = limits.get(rate) or self.crew.registry.named_limit(rate, "Snooze(hold=)")
-        if rate.key is None:
-            return limit, limit.gate(None)
-        values = self.definition.signature.with_defaults(self.arguments())
-        return limit, limit.gate(limit_key(Key(rate.key).value(values)))
+        return call_within([hook.enter for hook in hooks], call)

@@ -2,21 +2,27 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from time import perf_counter
-from typing import Any
+from typing import Any, Protocol
 
 from asyncq import tracing
+from asyncq.limits import Limit
+from asyncq.permits import Permits
 from asyncq.registry import Registry
 from asyncq.scheduling.board import ID, RUN_AT, Claim
-from asyncq.scheduling.exchange import Report
+from asyncq.scheduling.exchange import Report, Standing
 from asyncq.scheduling.finish import Outcome
 from asyncq.scheduling.meter import Meter
-from asyncq.store.location import Location
+from asyncq.store.interface import system_clock
+from asyncq.store.store import Store
 from asyncq.worker.attempt import Attempt
+from asyncq.worker.failure_log import FailureLog
 from asyncq.worker.process_pool import ProcessPool
 from asyncq.worker.threads import Threads
+from asyncq.worker.watchdog import TOO_LONG, Watch
 
 log = logging.getLogger("asyncq")
 
@@ -24,18 +30,33 @@ _PROGRESS_SPACING = 0.1
 _LONG_ATTEMPT = 600.0
 
 
+class Host(Protocol):
+    """A `Queue`, seen from below."""
+
+    registry: Registry
+    store: Store
+    permits: Permits
+    keep: int
+
+
 class Crew:
-    def __init__(
-        self, queue: object, registry: Registry, location: Location, wake: Callable[[], None]
-    ) -> None:
+    def __init__(self, queue: Host, wake: Callable[[], None]) -> None:
         self.queue = queue
-        self.registry = registry
+        self.registry = queue.registry
+        self.store_name = queue.store.name
+        self.clock_offset = 0  # of the store's clock from this machine's
+        self.clock = queue.store.clock or (lambda: system_clock() + self.clock_offset)
+        self.pid = os.getpid()
+        self.stopping = False
+        self.stored_limits: Mapping[Limit, Limit] = {}
         self.resources: Any = None
         self.attempts: dict[int, Attempt] = {}
         self.report = Report()
         self.meter = Meter()
         self.threads = Threads()
-        self.processes = ProcessPool(location)
+        self.processes = ProcessPool(queue)
+        self.failure_log = FailureLog()
+        self.watch = Watch(self.attempts)
         self._wake = wake
         self._loop = asyncio.get_running_loop()
         self.owner: asyncio.Task[Any] | None = None
@@ -49,17 +70,18 @@ class Crew:
         """Whether the event loop is cancelling everything, the worker included."""
         return bool(self.owner and (self.owner.cancelling() or self.owner.done()))
 
-    def start(self, claims: Sequence[Claim], now: int) -> None:
-        tasks, attempts, create_task = self.registry.tasks, self.attempts, self._loop.create_task
+    def start(self, claims: Sequence[Claim], standing: Standing) -> None:
+        tasks, attempts, loop = self.registry.by_any_name, self.attempts, self._loop
         wrapped = bool(self.registry.around_job) or tracing.is_tracing()
         for lane, jobs in claims:
             task = tasks[lane.task]
             bare = not (wrapped or task.executor or task.timeout or task.policy.as_user)
             waits = self.meter.waits[lane.task]
             for job in jobs:
-                attempt = attempts[job[ID]] = Attempt(self, task, lane.group, job)
-                attempt.runner = create_task(attempt.run(bare))
-                waits.append(now - job[RUN_AT])
+                attempt = attempts[job[ID]] = Attempt(self, task, lane.group, job, standing)
+                # Not by the loop's factory, which costs time, and may start it at once.
+                attempt.runner = asyncio.Task(attempt.run(bare), loop=loop)
+                waits.append(standing.now - job[RUN_AT])
 
     def hand_in(self, attempt: Attempt, outcome: Outcome | str | None) -> None:
         """Take an attempt's outcome, or if it is a plain success, just its result."""
@@ -76,7 +98,9 @@ class Crew:
                 report.sessions[job] = attempt.session
         attempt.follow_ups = None  # only now: a leaving worker takes this to mean "reported"
         if attempt.began:
-            self.meter.runs[attempt.task].append(perf_counter() - attempt.began)
+            self.meter.runs[attempt.task].append(took := perf_counter() - attempt.began)
+            if took > TOO_LONG and not attempt.definition.executor:
+                self.watch.slow_task = self.watch.slow_task or attempt.task
         if not attempt.in_thread:
             del self.attempts[job]
             del attempt.runner  # it refers back to the attempt; spare the garbage collector

@@ -11,17 +11,17 @@ from asyncq.errors import StoreError
 from asyncq.scheduling import workers
 from asyncq.scheduling.finish import Outcome
 from asyncq.store.engine import Engine
-from asyncq.store.interface import Transaction
+from asyncq.store.interface import Meta, Transaction
 from asyncq.store.store import Store
 from asyncq.worker.attempt import Attempt
 from asyncq.worker.crew import Crew
-from asyncq.worker.upkeep import Glance, Upkeep
+from asyncq.worker.upkeep import Upkeep
 
 log = logging.getLogger("asyncq")
 
 
 class Link:
-    def __init__(self, store: Store, keep: int, has_news: Callable[[Glance], bool]) -> None:
+    def __init__(self, store: Store, keep: int, has_news: Callable[[Meta, int], bool]) -> None:
         self.token = secrets.randbits(62) + 1
         self._store = store
         self._engine: Engine | None = None
@@ -61,8 +61,8 @@ class Link:
 
         return call
 
-    def _on_glance(self, glance: Glance) -> None:
-        if self._has_news(glance):
+    def _on_glance(self, meta: Meta, now: int) -> None:
+        if self._has_news(meta, now):
             self._wake()
 
     async def _leave(

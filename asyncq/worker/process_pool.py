@@ -6,29 +6,30 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from asyncq.store.location import Location
+from asyncq.registry import PlainHook
 from asyncq.tasks import Task
 from asyncq.worker.processes import Executor
+lazy from asyncq.worker.crew import Host
 
 _WAIT_FOR_IDLE = 0.1  # a start takes longer than this, and quick jobs need only a few children
 
 
 class ProcessPool:
-    def __init__(self, location: Location) -> None:
-        self._location = location
+    def __init__(self, queue: Host) -> None:
+        self._queue = queue
         self._idle: asyncio.LifoQueue[Executor] = asyncio.LifoQueue()
         self._count = 0
         self._starting = 0
 
     @asynccontextmanager
-    async def lease(self, task: Task[Any, Any]) -> AsyncIterator[Executor]:
+    async def lease(self, task: Task[Any, Any], hooks: list[PlainHook]) -> AsyncIterator[Executor]:
         """A child that has imported the task, so that none of that counts against a timeout."""
         executor = await self._take()
         try:
             if task not in executor.prepared:
                 self._starting += 1
                 try:
-                    await executor.prepare(task)
+                    await executor.prepare(task, hooks)
                 finally:
                     self._starting -= 1
             yield executor
@@ -47,7 +48,7 @@ class ProcessPool:
         waited = False
         while True:
             if self._idle.empty() and (self._count < cores or (waited and self._starting < cores)):
-                executor = Executor(self._location)
+                executor = Executor(self._queue)
                 self._count += 1
                 return executor
             with suppress(TimeoutError):

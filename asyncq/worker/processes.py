@@ -5,21 +5,52 @@ import logging
 import pickle
 import socket
 import sys
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, NamedTuple
 
+from asyncq.drafts import AttemptRef
 from asyncq.errors import ProcessDied
+from asyncq.importing import Address
+from asyncq.registry import PlainHook
 from asyncq.scheduling.board import ARGUMENTS
 from asyncq.store.location import Location
 from asyncq.tasks import Task
+from asyncq.worker import portable_errors
 from asyncq.worker.lifeline import Child, describe_exit
 lazy from asyncq.worker.attempt import Attempt
+lazy from asyncq.worker.crew import Host
 
 HEADER = 8
 
+# What a child does before it imports the application. The sandbox adds to it; each is pickled.
+setup_steps: list[Callable[[Callable[..., None]], None]] = []
 
-class ChildError(Exception):
-    """Stands for an exception in a child process."""
+
+class Prepare(NamedTuple):
+    """Asks a child to import all that a task needs."""
+
+    addresses: list[Address]
+    main: dict[str, Any]
+    log_level: int
+    setup_steps: list[Callable[[Callable[..., None]], None]]
+
+
+class Run(NamedTuple):
+    """Asks a child to run an attempt."""
+
+    address: Address
+    hooks: list[Address]
+    location: Location
+    clock_offset: int
+    arguments: str
+    ref: AttemptRef
+    task: str
+    attempt: int
+    snoozes: int
+    created_at: datetime
+    group: str | None
+    session: str | None
 
 
 def frame(message: object) -> bytes:
@@ -31,10 +62,11 @@ def frame(message: object) -> bytes:
 class Executor:
     """One child process."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, queue: Host) -> None:
         self.prepared: set[Task[Any, Any]] = set()
-        self._location = location
+        self._queue = queue
         self._at_rest = True
+        self._sleeps: list[asyncio.Future[None]] = []
         self._socket, theirs = socket.socketpair()
         start = f"import sys; sys.path[:] = {list(map(str, sys.path))!r}; "
         start += "from asyncq.worker.child import main; main()"
@@ -47,26 +79,33 @@ class Executor:
         """False once it has died, or has been left in the middle of something."""
         return self._at_rest and self._child.process.poll() is None
 
-    async def prepare(self, task: Task[Any, Any]) -> None:
-        main = _main_module() if task.fn.__module__ == "__main__" else {}
-        await self._ask(task, {"main": main, "log_level": _lowest_log_level()}, None)
+    async def prepare(self, task: Task[Any, Any], hooks: list[PlainHook]) -> None:
+        addresses = _addresses(task, *hooks)
+        main = _main_module() if any(each.needs_main for each in addresses) else {}
+        steps = [] if self.prepared else setup_steps
+        await self._ask(Prepare(addresses, main, _lowest_log_level(), steps), None)
         self.prepared.add(task)
 
-    async def run(self, attempt: Attempt) -> str | None:
-        job = (attempt.id, attempt.task, attempt.attempt, attempt.group, attempt.session)
-        request = {"job": job, "args": attempt.job[ARGUMENTS], "store": self._location.address}
+    async def run(self, attempt: Attempt, hooks: list[PlainHook]) -> str | None:
+        address, *of_hooks = _addresses(attempt.definition, *hooks)
+        assert attempt.attempt_ref
+        request = Run(
+            *(address, of_hooks, self._queue.store.location, attempt.crew.clock_offset),
+            *(attempt.job[ARGUMENTS], attempt.attempt_ref, attempt.task, attempt.attempt),
+            *(attempt.snoozes, attempt.created_at, attempt.group, attempt.session),
+        )
         try:
-            result, attempt.follow_ups = await self._ask(attempt.definition, request, attempt)
+            result, attempt.follow_ups = await self._ask(request, attempt)
         except asyncio.CancelledError:
             self._child.kill()  # now, before any hook runs
             raise
+        finally:
+            while self._sleeps:
+                self._sleeps.pop().cancel()
         assert result is None or isinstance(result, str)
         return result
 
-    async def _ask(
-        self, task: Task[Any, Any], request: dict[str, Any], attempt: Attempt | None
-    ) -> list[Any]:
-        request["task"] = (task.fn.__module__, task.fn.__qualname__, task.name)
+    async def _ask(self, request: Prepare | Run, attempt: Attempt | None) -> list[Any]:
         self._at_rest = False
         try:
             await asyncio.get_running_loop().sock_sendall(self._socket, frame(request))
@@ -75,6 +114,8 @@ class Executor:
                 kind, *content = pickle.loads(await self._receive(size))
                 if kind == "progress" and attempt:
                     attempt.report(*content)
+                elif kind == "sleep":  # the sandbox moves its clock only while handlers sleep on it
+                    self._sleeps.append(asyncio.ensure_future(self._queue.permits.sleep(*content)))
                 elif kind == "log":
                     logger = logging.getLogger(content[0]["name"])
                     if logger.isEnabledFor(content[0]["levelno"]):
@@ -88,7 +129,7 @@ class Executor:
             ending = describe_exit(self._child.kill())
             raise ProcessDied(f"The task's process {process.pid} {ending}.") from None
         if kind == "raised":
-            raise _rebuild(*content)
+            raise portable_errors.unpack(*content)
         return list(content)
 
     async def _receive(self, size: int) -> bytearray:
@@ -105,12 +146,8 @@ class Executor:
         self._socket.close()
 
 
-def _rebuild(pickled: bytes, description: str, trace: str) -> BaseException:
-    error: BaseException = ChildError(description)
-    with suppress(Exception):  # many exception classes do not survive pickling
-        error = pickle.loads(pickled)
-    error.__cause__ = ChildError(f"In the task's process:\n{trace}")
-    return error
+def _addresses(*functions: Task[Any, Any] | PlainHook) -> list[Address]:
+    return [function.address for function in functions if function.address]
 
 
 def _main_module() -> dict[str, Any]:

@@ -11,6 +11,7 @@ from asyncq.errors import UsageError, bad_option
 from asyncq.registry import Registry
 from asyncq.scheduling.board import Ability
 from asyncq.tasks import Task
+from asyncq.worker.crew import Host
 
 
 def chooser(wanted: Any) -> Callable[[Registry], list[Task[Any, Any]]]:
@@ -35,16 +36,20 @@ def chooser(wanted: Any) -> Callable[[Registry], list[Task[Any, Any]]]:
     return choose
 
 
-def abilities(registry: Registry, tasks: list[Task[Any, Any]]) -> dict[str, Ability]:
-    return {
-        task.name: Ability(registry.all_limits(task), functools.partial(_keys, task))
-        for task in tasks
-    }
+def abilities(queue: Host, tasks: list[Task[Any, Any]]) -> dict[str, Ability]:
+    """By each name that their jobs may have."""
+    found: dict[str, Ability] = {}
+    for task in tasks:
+        keys = functools.partial(_keys, queue, task)
+        found |= dict.fromkeys(
+            task.names, Ability(task.names, queue.registry.all_limits(task), keys)
+        )
+    return found
 
 
-def _keys(task: Task[Any, Any], args: str) -> dict[str, str]:
+def _keys(queue: Host, task: Task[Any, Any], args: str) -> dict[str, str]:
     try:
-        return task.limit_keys(task.signature.decode(args, None))
+        return task.limit_keys(task.signature.decode(args, queue))
     except Exception:
         return {key.id: "" for key in task.keys}  # such jobs share one allowance, and still run
 

@@ -4,34 +4,24 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
-from typing import Any, Protocol
+from typing import Any
 
-from asyncq.errors import StoreError, StoreUnavailable
+from asyncq.errors import StoreError, StoreUnavailable, UsageError
 from asyncq.registry import Registry
 from asyncq.scheduling.exchange import Standing
 from asyncq.scheduling.meter import PERIOD, Meter
 from asyncq.scheduling.step import Orders, Seat
-from asyncq.store.interface import Transaction
-from asyncq.store.store import Store
+from asyncq.store.interface import Meta, Transaction, system_clock
 from asyncq.tasks import Task
 from asyncq.times import NEVER, SECOND
-from asyncq.worker import repertoire
-from asyncq.worker.crew import Crew
+from asyncq.worker import descendants, repertoire, subtasks, watchdog
+from asyncq.worker.crew import Crew, Host
 from asyncq.worker.link import Link
-from asyncq.worker.upkeep import Glance
 
 log = logging.getLogger("asyncq")
 
 
 UNWIND = 2.0  # seconds for cancelled handlers to clean up, and for the store to take jobs back
-
-
-class Host(Protocol):
-    """A `Queue`, seen from below."""
-
-    registry: Registry
-    store: Store
-    keep: int
 
 
 class Shift:
@@ -47,7 +37,7 @@ class Shift:
         self._loop = loop = asyncio.get_running_loop()
         self._store, self._registry = queue.store, queue.registry
         self._slots, self._choose_tasks, self._until_empty = slots, choose_tasks, until_empty
-        self.crew = Crew(queue, queue.registry, queue.store.location, self.wake)
+        self.crew = Crew(queue, self.wake)
         self.link = Link(queue.store, queue.keep, self._has_news)
         self.started, self.joined = loop.create_future(), loop.create_future()
         self.stopping = False
@@ -65,19 +55,26 @@ class Shift:
 
     async def run(self) -> None:
         self.crew.owner = asyncio.current_task()
-        async with AsyncExitStack() as hooks:
-            for hook in self._registry.on_worker:
-                if (resources := await hooks.enter_async_context(hook())) is not None:
-                    self.crew.resources = resources
-            self.started.set_result(None)
-            try:
-                await self._attend()
-                await self._work()
-            finally:
-                await self._wind_down()
+        try:
+            async with AsyncExitStack() as stack:
+                for hook in self._registry.on_worker:
+                    if (resources := await stack.enter_async_context(hook())) is not None:
+                        self.crew.resources = resources
+                log.disabled = False  # `dictConfig` disables all loggers that it does not name
+                stack.enter_context(descendants.looked_after())
+                stack.enter_context(subtasks.containing_exits(self._loop))
+                stack.enter_context(watchdog.watching(self.crew.watch))
+                self.started.set_result(None)
+                try:
+                    await self._attend()
+                    await self._work()
+                finally:
+                    await self._wind_down()
+        except SystemExit as error:  # it would end the event loop, and perhaps with status 0
+            raise UsageError(f"An on_worker hook called sys.exit({error.code!r}).") from error
 
     def stop(self, grace: float) -> None:
-        self.stopping, self._out_of_time = True, not grace
+        self.stopping, self.crew.stopping, self._out_of_time = True, True, not grace
         self._deadline = self._loop.time() + grace
         if grace:
             self._timers["grace"] = self._loop.call_later(grace, self.stop, 0)
@@ -131,7 +128,7 @@ class Shift:
         if self._known != registry.size:
             self._known = registry.size
             schedules = [] if self._until_empty else list(registry.schedules.values())
-            tasks = repertoire.abilities(registry, self._choose_tasks(registry))
+            tasks = repertoire.abilities(crew.queue, self._choose_tasks(registry))
             self._seat = Seat(self.link.token, self._slots, tasks, schedules)
         report = crew.take_report()
         report.free = 0 if self.stopping else self._slots - len(crew.attempts)
@@ -156,7 +153,11 @@ class Shift:
         for job in orders.cancel:
             if attempt := crew.attempts.get(job):
                 attempt.halt()
-        crew.start(orders.claims, orders.standing.now)
+        if orders.claims and self._seat:
+            crew.stored_limits = self._seat.stored_limits or {}
+            if not self._store.location.is_file:
+                crew.clock_offset = orders.standing.now - system_clock()
+            crew.start(orders.claims, orders.standing)
         if self._was_cut_off:  # the answer was so late that others may have these jobs by now
             crew.halt_all()
         return orders
@@ -193,14 +194,14 @@ class Shift:
         finally:
             self._waiting_on = None
 
-    def _has_news(self, glance: Glance) -> bool:
+    def _has_news(self, meta: Meta, now: int) -> bool:
         """Asked on the store's thread, twice a second, in case a wake-up was lost."""
         orders, seat = self._orders, self._seat
         return seat is not None and (
-            glance.last_lane != seat.board.version
-            or glance.notices != orders.standing.notices
-            or not orders.standing.now <= glance.now < min(glance.next_due, orders.wake_at)
-            or seat.board.gates.awaits_others
+            meta.last_lane != seat.board.version
+            or meta.notices != orders.standing.notices
+            or not orders.standing.now <= now < min(meta.next_due, orders.wake_at)
+            or seat.awaits_others
             or self._known != self._registry.size
         )
 
@@ -224,7 +225,10 @@ class Shift:
             self.crew.halt_all()
 
     async def _start_over(self) -> None:
-        log.error("The worker was taken for dead. It stops its jobs, which others now have.")
+        log.error(
+            "The worker was taken for dead, or the store has gone back in time. "
+            "It stops its jobs, which are no longer its own, and starts afresh."
+        )
         self.crew.halt_all()
         while self.crew.attempts and not self._out_of_time:
             self._woken = False

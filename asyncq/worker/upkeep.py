@@ -8,12 +8,11 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
 
 from asyncq.errors import StoreError
 from asyncq.scheduling import prune, workers
 from asyncq.scheduling.inbox import HAS_MAIL, admit_inbox
-from asyncq.store.interface import Closable, Database, Reader
+from asyncq.store.interface import Closable, Database, Meta, Reader, only_row
 from asyncq.store.store import Store
 from asyncq.times import SECOND
 
@@ -21,21 +20,13 @@ log = logging.getLogger("asyncq")
 
 _LOOK_EVERY = 0.5
 _FULL_PRUNE_EVERY = 1200.0
-_LOOK = f"""
-    SELECT last_lane, notices, next_due, ({HAS_MAIL}), w.token
-    FROM asyncq_meta LEFT JOIN asyncq_workers w ON TRUE
-"""
-
-
-class Glance(NamedTuple):
-    last_lane: int
-    notices: int
-    next_due: int
-    now: int
+_LOOK = f"SELECT ({HAS_MAIL}), w.token FROM asyncq_meta LEFT JOIN asyncq_workers w ON TRUE"
 
 
 class Upkeep:
-    def __init__(self, store: Store, token: int, keep: int, seen: Callable[[Glance], None]) -> None:
+    def __init__(
+        self, store: Store, token: int, keep: int, seen: Callable[[Meta, int], None]
+    ) -> None:
         self._store = store
         self._token = token
         self._keep = keep
@@ -71,15 +62,14 @@ class Upkeep:
             await self._presence.close()
 
     async def _look(self, database: Database) -> None:
-        async def look(reader: Reader) -> tuple[Glance, bool, list[int]]:
+        async def look(reader: Reader) -> tuple[int, bool, list[int]]:
             rows = await reader.fetch(_LOOK)
-            last_lane, notices, next_due, has_mail, _ = rows[0]
-            others = [row[4] for row in rows if row[4] not in (None, self._token)]
-            glance = Glance(last_lane, notices, next_due, await reader.time())
-            return glance, has_mail, await database.find_dead(others)
+            others = [token for _, token in rows if token not in (None, self._token)]
+            return await reader.time(), only_row(rows)[0], await database.find_dead(others)
 
-        glance, has_mail, dead = await self._store.read(look)
-        self._seen(glance)
+        meta = await self._store.look()
+        now, has_mail, dead = await self._store.read(look)
+        self._seen(meta, now)
         if has_mail:
             await self._store.write(admit_inbox)
         for token in dead:

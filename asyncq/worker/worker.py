@@ -13,7 +13,8 @@ from asyncq.errors import UsageError
 from asyncq.tasks import Task
 from asyncq.times import SECOND, Duration, duration
 from asyncq.worker import repertoire
-from asyncq.worker.shift import Host, Shift
+from asyncq.worker.crew import Host
+from asyncq.worker.shift import Shift
 
 log = logging.getLogger("asyncq")
 

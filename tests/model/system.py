@@ -32,7 +32,7 @@ class Worker:
         self.told_to_cancel = set()
         self.wake_at = 0
         self._system, self._store = system, store
-        abilities = repertoire.abilities(system.queue.registry, [system.tasks[t] for t in tasks])
+        abilities = repertoire.abilities(system.queue, [system.tasks[t] for t in tasks])
         self._seat = Seat(token, slots, abilities, [])
         self._standing = Standing()
         self._report = Report()

@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from asyncq.errors import StoreError, StoreUnavailable
+import asyncpg
+
+from asyncq.errors import StoreError, StoreFull, StoreUnavailable
 from asyncq.store import schema
 from asyncq.store.interface import (
     META_COLUMNS,
@@ -19,17 +21,22 @@ from asyncq.store.interface import (
     Database,
     Reader,
     Transaction,
+    Watermark,
+    only_row,
 )
 from asyncq.store.location import Location
 from asyncq.store.postgres import connections
 from asyncq.store.postgres.connections import KEEPALIVES, Connection
 from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
 from asyncq.store.postgres.sessions import (
+    ORIGIN,
     PLANNER_SETTINGS,
     SERVER_TIME,
+    SYNC_THE_COMMIT,
     WRITER_SETTINGS,
     PostgresReader,
     PostgresTransaction,
+    no_timeouts,
     set_all,
 )
 from asyncq.store.postgres.standing import NOBODY_FOLLOWS_EVENTS, Listener, Standing
@@ -50,7 +57,12 @@ _FIND_STORE = """
     ORDER BY found DESC, place LIMIT 1
 """
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; "
-_READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME} FROM asyncq_meta"
+_READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME}, {ORIGIN}, {{sync}} FROM asyncq_meta"
+# Some tools copy tables without their sequences. `skip_ids` makes up for the new one's start.
+_LACKS_SEQUENCE = "SELECT to_regclass('asyncq_job_ids') IS NULL"
+# The rows do not fit in that much memory, so the server must write them to its disk.
+_FILL_A_FILE = "SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 20000)"
+_GONE = ("3D000", "42P01")  # no such database, no such table
 _FORGET_OLD_COMMITS = f"""
     DELETE FROM asyncq_commits WHERE writer IN (
         SELECT writer FROM asyncq_commits
@@ -89,6 +101,8 @@ class PostgresDatabase(Database):
         self._settings = WRITER_SETTINGS | _LOCKING
         if not durable:
             self._settings["synchronous_commit"] = "off"
+        self._read_meta = _READ_META.format(sync=SYNC_THE_COMMIT if durable else "NULL")
+        self.watermark = Watermark()
         self._lock = ""
         self._absent: set[int] = set()
         self._opening = asyncio.Lock()
@@ -113,13 +127,19 @@ class PostgresDatabase(Database):
     async def begin(self) -> Transaction:
         if self._writer is None or self._writer.is_closed():
             self._writer = await self._connect(self._settings)
-        settings = set_all(self._settings, "LOCAL") if self._proxied else ""
+        settings = ""
+        if self._proxied:
+            settings = set_all(self._settings | no_timeouts(self._writer), "LOCAL")
         if self._leeway > 1:
             settings += set_all({_IDLE_TIMEOUT: f"{_MOST_IDLE * self._leeway}s"}, "LOCAL")
         await self._writer.execute(_BEGIN + settings + self._lock)
-        *meta, now = (await self._writer.fetch(_READ_META))[0]
+        *meta, now, origin, _ = only_row(await self._writer.fetch(self._read_meta))
         schema.check_format(meta[0], self._location.name)
-        self._tx = PostgresTransaction(self._writer, meta, self._clock() if self._clock else now)
+        now = self._clock() if self._clock else now
+        self._tx = PostgresTransaction(self._writer, meta, now, origin)
+        if self._tx.meta.origin != origin and await self._tx.value(_LACKS_SEQUENCE):
+            await self._writer.execute("CREATE SEQUENCE asyncq_job_ids")
+            self._tx.origin = await self._tx.value(f"SELECT {ORIGIN}")
         self._tx.absent, self._tx.timeout = self._absent, _NO_ANSWER * self._leeway
         self._began_at = time.monotonic()
         return self._tx
@@ -162,7 +182,19 @@ class PostgresDatabase(Database):
                 self._writer.terminate()
 
     def explain(self, error: Exception) -> StoreError | None:
+        state, store = getattr(error, "sqlstate", None), f"The store {self._location.name}"
+        if state in _GONE and self._proxied is not None:  # it was there when we opened it
+            return StoreUnavailable(f"{store} is being restored, or was dropped ({error}).")
+        if state == "53100":
+            return StoreFull(f"{store} cannot grow because its server's disk is full; free some.")
         return connections.explain(error, self._location)
+
+    async def check_room(self) -> None:
+        await self.reader()
+        assert self._reader
+        with suppress(asyncpg.ConfigurationLimitExceededError):  # the role may write no such file
+            async with self._reader.snapshot():
+                await self._reader.connection.execute(_FILL_A_FILE)
 
     async def disconnect(self) -> None:
         opened = (self._writer, self._reader.connection if self._reader else None)
@@ -214,7 +246,8 @@ class PostgresDatabase(Database):
         )
         try:
             if not proxied:
-                await connection.execute(set_all(settings | KEEPALIVES, "SESSION"))
+                settings = settings | KEEPALIVES | no_timeouts(connection)
+                await connection.execute(set_all(settings, "SESSION"))
         except BaseException:
             connection.terminate()
             raise
@@ -228,7 +261,8 @@ class PostgresDatabase(Database):
         )
         try:
             proxied = await connections.is_proxied(connection)
-            await connection.execute(_BEGIN + set_all(_LOCKING | KEEPALIVES, "LOCAL"))
+            settings = _LOCKING | KEEPALIVES | no_timeouts(connection)
+            await connection.execute(_BEGIN + set_all(settings, "LOCAL"))
             key, found = await _find_store(connection, name)
             self._lock = _LOCK.format(key=key)
             if schema.needs_migration(found, name, self._create):
@@ -236,7 +270,8 @@ class PostgresDatabase(Database):
                 _, found = await _find_store(connection, name)
                 schema.check_format(found, name)
                 await schema.migrate(partial(connection.execute, timeout=3600), "postgres", found)
-            if self._create:  # a process that only inspects must not need to write
+            # A process that only inspects must not need to write.
+            if self._create and await connection.fetchval("SHOW transaction_read_only") == "off":
                 await connection.execute(_FORGET_OLD_COMMITS)
             await connection.execute("COMMIT")
             await connection.close(timeout=1)

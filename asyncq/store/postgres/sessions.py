@@ -1,15 +1,27 @@
 """Reading and writing through PostgreSQL connections."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any
 
+from asyncq.store import continuity
 from asyncq.store.interface import Clock, Reader, Rows, Transaction
 from asyncq.store.postgres.connections import Connection
 
 SERVER_TIME = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
-RESERVE_IDS = "SELECT array_agg(nextval('asyncq_job_ids')) FROM generate_series(1, {count})"
+# The store's files, and then the server's run: its start, and the end of any recovery.
+ORIGIN = """concat_ws(' ',
+    concat_ws('/', (SELECT oid FROM pg_database WHERE datname = current_database()),
+        pg_relation_filenode('asyncq_meta'), pg_relation_filenode(to_regclass('asyncq_job_ids'))),
+    extract(epoch FROM pg_postmaster_start_time()), pg_last_wal_replay_lsn())"""
+# A role, a database or the server may have turned syncing off. Stricter settings stay.
+SYNC_THE_COMMIT = """set_config('synchronous_commit',
+    replace(current_setting('synchronous_commit'), 'off', 'on'), true)"""
+RESERVE_IDS = (
+    "SELECT array_agg(nextval('asyncq_job_ids') + {offset}) FROM generate_series(1, {count})"
+)
 _LOCK_HOLDERS = """
     SELECT (classid::bigint << 32) | objid::bigint FROM pg_locks
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
@@ -30,12 +42,19 @@ PLANNER_SETTINGS = {
 WRITER_SETTINGS = PLANNER_SETTINGS | {"enable_indexonlyscan": "off"}
 
 
+def no_timeouts(connection: Connection) -> dict[str, str]:
+    """The server's limits on time would cut a large change off at each try. We have our own."""
+    since_17 = {"transaction_timeout": "0"} if connection.get_server_version().major >= 17 else {}
+    return {"statement_timeout": "0"} | since_17
+
+
 def set_all(settings: dict[str, str], scope: str) -> str:
     return "".join(f"SET {scope} {name} = '{value}'; " for name, value in settings.items())
 
 
 class _Session(Reader):
     dialect = "postgres"
+    origin_sql = ORIGIN
 
     async def find_present(self, tokens: Sequence[int]) -> set[int]:
         return set(tokens).intersection(await self.column(_LOCK_HOLDERS)) if tokens else set()
@@ -44,20 +63,35 @@ class _Session(Reader):
 class PostgresReader(_Session):
     def __init__(self, connection: Connection, proxied: bool, clock: Clock | None) -> None:
         self.connection = connection
-        self._proxied = proxied
         self._clock = clock
+        settings = PLANNER_SETTINGS | no_timeouts(connection) if proxied else {}
+        self._begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {set_all(settings, 'LOCAL')}"
+        self._needs_begin = proxied  # behind a pooler, settings last for one transaction
 
     async def fetch(self, sql: str, *params: Any) -> Rows:
+        if self._needs_begin:
+            async with self.snapshot():
+                return await self.fetch(sql, *params)
         try:
-            if self._proxied:
-                await self.connection.execute(f"BEGIN; {set_all(PLANNER_SETTINGS, 'LOCAL')}")
-            rows = await self.connection.fetch(sql, *params)
-            if self._proxied:
-                await self.connection.execute("COMMIT")
+            return await self.connection.fetch(sql, *params)
         except BaseException:
             self.connection.terminate()
             raise
-        return rows
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[None]:
+        needed, self._needs_begin = self._needs_begin, False
+        try:
+            await self.connection.execute(self._begin)
+            try:
+                yield
+            finally:
+                if not self.connection.is_closed():
+                    await self.connection.execute("ROLLBACK")
+        finally:
+            self._needs_begin = needed
+            if not self.connection.is_closed() and self.connection.is_in_transaction():
+                self.connection.terminate()
 
     async def time(self) -> int:
         return self._clock() if self._clock else int(await self.value(f"SELECT {SERVER_TIME}"))
@@ -66,9 +100,8 @@ class PostgresReader(_Session):
 class PostgresTransaction(_Session, Transaction):
     """Sends writes to different tables as one statement, to save round trips under the lock."""
 
-    def __init__(self, connection: Connection, meta: Sequence[int], now: int) -> None:
-        super().__init__(meta, now)
-        self.changed = False
+    def __init__(self, connection: Connection, meta: Sequence[Any], now: int, origin: str) -> None:
+        super().__init__(meta, now, origin)
         self.timeout: float | None = None  # for each statement
         self._connection = connection
         self._unsent: dict[str, tuple[str, tuple[Any, ...]]] = {}
@@ -94,9 +127,23 @@ class PostgresTransaction(_Session, Transaction):
 
     async def reserve_ids(self, count: int) -> Sequence[int]:
         # A sequence, because an application's own transaction must draw ids without the lock.
-        ids: list[int] = await self.value(RESERVE_IDS.format(count="$1"), count)
-        self.meta.last_job = ids[-1]  # by this, a worker knows that others need the lock too
+        meta, sql = self.meta, RESERVE_IDS.format(count="$1", offset="$2")
+        ids: list[int] = await self.value(sql, count, meta.id_offset)
+        if ids[0] <= meta.last_job:  # the sequence was set back
+            await continuity.begin_epoch(self, continuity.most_lost(meta.clock, self.now))
+            ids = await self.value(sql, count, meta.id_offset)
+        meta.last_job = ids[-1]  # by this, a worker knows that others need the lock too
         return ids
+
+    def was_only_restarted(self) -> bool:
+        files, _, *recovery = self.origin.split()
+        return not recovery and files == (self.meta.origin or "").partition(" ")[0]
+
+    async def skip_ids(self, count: int, at_least_after: int) -> None:
+        # By an offset, because setval() takes a privilege that an application's role may lack.
+        drawn = await self.value("SELECT nextval('asyncq_job_ids')")
+        await super().skip_ids(count, max(at_least_after, drawn + self.meta.id_offset))
+        self.meta.id_offset = self.meta.last_job - drawn
 
     async def send(self, select: str = "1") -> Any:
         """Send the writes, and give the value of an expression that rides along."""

@@ -47,6 +47,8 @@ def _copy_pages(store: Path, draft: Path) -> None:
         closing(sqlite3.connect(draft)) as copy,
     ):
         source.backup(copy)  # in one step: a copy in several starts over after every commit
+        with copy:  # so that, once restored, it gives out none of the ids that came after it
+            copy.execute("UPDATE asyncq_meta SET origin = 'backup'")
         copy.execute("PRAGMA journal_mode = DELETE")  # readable on read-only media too
 
 

@@ -1,7 +1,8 @@
 """Reading and writing through SQLite connections."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Any
 
 import aiosqlite
@@ -11,6 +12,9 @@ from asyncq.store.interface import Clock, Reader, Rows, Transaction
 from asyncq.store.sqlite.dialect import packed, translate
 from asyncq.store.sqlite.side_files import SideFolder
 
+# A file has no identity that survives a move and not a restore. Backups are marked instead.
+ORIGIN = "file"
+
 _packed_queries: dict[str, str] = {}
 
 
@@ -18,6 +22,7 @@ class SqliteReader(Reader):
     """Reads on aiosqlite's thread, so that a long query never delays a commit."""
 
     dialect = "sqlite"
+    origin_sql = f"'{ORIGIN}'"
 
     def __init__(self, connection: aiosqlite.Connection, clock: Clock, folder: SideFolder) -> None:
         self.connection = connection
@@ -27,13 +32,21 @@ class SqliteReader(Reader):
     async def fetch(self, sql: str, *params: Any) -> Rows:
         return list(await self.connection.execute_fetchall(*translate(sql, params)))
 
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[None]:
+        await self.fetch("BEGIN")
+        try:
+            yield
+        finally:
+            await self.connection.rollback()
+
     async def column(self, sql: str, *params: Any) -> list[Any]:
         whole = f"WITH one(c) AS ({sql}) SELECT json_group_array(c) FROM one"
         values: list[Any] = from_json(await self.value(whole, *params))
         return values
 
     async def find_present(self, tokens: Sequence[int]) -> set[int]:
-        return {token for token in tokens if self._folder.knock(f"work-{token}")}
+        return {token for token in tokens if self._folder.is_present(token)}
 
     async def time(self) -> int:
         return self._clock()
@@ -44,8 +57,8 @@ class SqliteTransaction(Transaction):
 
     dialect = "sqlite"
 
-    def __init__(self, connection: sqlite3.Connection, meta: Sequence[int], now: int) -> None:
-        super().__init__(meta, now)
+    def __init__(self, connection: sqlite3.Connection, meta: Sequence[Any], now: int) -> None:
+        super().__init__(meta, now, ORIGIN)
         self._run = connection.execute
 
     async def fetch(self, sql: str, *params: Any) -> Rows:
@@ -60,9 +73,11 @@ class SqliteTransaction(Transaction):
         return rows
 
     async def execute(self, sql: str, *params: Any) -> int:
+        self.changed = True
         return self._run(*translate(sql, params)).rowcount
 
     async def write(self, sql: str, *params: Any) -> None:
+        self.changed = True
         self._run(*translate(sql, params))
 
     async def reserve_ids(self, count: int) -> Sequence[int]:

@@ -7,22 +7,21 @@ depends on no heartbeat that a busy handler could hold up.
 
 import asyncio
 import errno
-import math
 import mmap
 import os
 import stat
-import struct
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from asyncq.store import private_files
 from asyncq.store.interface import Channel
+from asyncq.store.sqlite import folder_locks
 
 
 class SideFolder:
     def __init__(self, database_path: str) -> None:
         self.path = database_path + "-asyncq"
+        self.parent = os.path.dirname(database_path)
         self._database_path = database_path
 
     def create(self, name: str, make: Callable[[str], None]) -> str:
@@ -40,6 +39,17 @@ class SideFolder:
                     os.chown(new, owner.st_uid if os.geteuid() == 0 else -1, owner.st_gid)
                 os.chmod(new, bits)
         return path
+
+    def share(self, name: str, size: int) -> mmap.mmap:
+        """Memory that all processes on the store see."""
+        with open(self.create(name, touch), "r+b") as file:
+            file.seek(0, os.SEEK_END)
+            file.write(bytes(max(size - file.tell(), 0)))
+            file.flush()
+            return mmap.mmap(file.fileno(), size, trackfd=False)
+
+    def is_present(self, token: int) -> bool:
+        return self.knock(f"work-{token}") or folder_locks.is_held(self.parent, token)
 
     def ring(self, news: set[tuple[Channel, int]]) -> None:
         # Wake-ups are hints, and must not turn a commit into an error.
@@ -63,6 +73,10 @@ class SideFolder:
             os.write(descriptor, message)
         os.close(descriptor)
         return True
+
+
+def touch(path: str) -> None:
+    open(path, "x").close()
 
 
 class Pipe:
@@ -108,49 +122,13 @@ class Pipe:
         self._wake = lambda: None  # it would keep the worker, and so its queue, alive
 
 
-class Turnstile:
-    """Gives the write lock to whoever has waited longest.
+class Attendance(Pipe):
+    """A worker's pipe, and the lock that vouches for the worker if the pipe is deleted."""
 
-    SQLite lets a process that writes back to back keep the others out for seconds. So the oldest
-    waiter signs a shared page, and the rest stand back. It is only advice: SQLite's lock still
-    decides, and the signature of a stopped process lapses. A process that has held the lock little
-    of late, such as a web server, gets a head start on busy workers.
-    """
+    def __init__(self, folder: SideFolder, token: int, wake: Callable[[], None]) -> None:
+        super().__init__(folder, f"work-{token}", wake)
+        self._lock = folder_locks.take(folder.parent, token)
 
-    _LAYOUT = struct.Struct("dd")  # waiting since, last seen
-    _LAPSE = 0.02
-    _LONGEST_HEAD_START = 0.25
-
-    def __init__(self, folder: SideFolder) -> None:
-        self._entered_at = 0.0
-        self._held = 0.0  # seconds, fading by e each second
-        self._left_at = 0.0
-        path = folder.create("turn", lambda new: open(new, "x").close())
-        with open(path, "r+b") as file:
-            if os.fstat(file.fileno()).st_size < self._LAYOUT.size:
-                file.write(bytes(self._LAYOUT.size))
-                file.flush()
-            self._page = mmap.mmap(file.fileno(), self._LAYOUT.size)
-
-    def is_my_turn(self, since: float) -> bool:
-        oldest, seen = self._LAYOUT.unpack(self._page)
-        return bool(oldest >= since or abs(time.monotonic() - seen) > self._LAPSE)
-
-    def sign(self, since: float) -> None:
-        self._LAYOUT.pack_into(self._page, 0, since, time.monotonic())
-
-    @property
-    def head_start(self) -> float:
-        return max(self._LONGEST_HEAD_START - self._held, 0)
-
-    def enter(self) -> None:
-        self._entered_at = time.monotonic()
-        self._LAYOUT.pack_into(self._page, 0, 0.0, 0.0)
-
-    def leave(self) -> None:
-        now = time.monotonic()
-        self._held = self._held * math.exp(self._left_at - now) + now - self._entered_at
-        self._left_at = now
-
-    def close(self) -> None:
-        self._page.close()
+    async def close(self) -> None:
+        folder_locks.release(self._lock)
+        await super().close()

@@ -1,0 +1,76 @@
+"""Storing failed attempts.
+
+In an outage, thousands of attempts fail with the same traceback, apart from its messages. So a
+traceback is split into its frames and its messages, and each distinct text is stored once.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from asyncq.checks import digest
+from asyncq.info import Failure
+from asyncq.store import bulk
+from asyncq.store.interface import Reader, Transaction
+from asyncq.times import to_datetime
+
+# Python indents the lines of frames, also behind the bars that it draws beside a group's members.
+_FRAMES = re.compile(r"((?:^ *\|?  +File .*\n(?:^(?: *\| )?  [^|+\n].*\n)*+)+)", re.MULTILINE)
+_TEXT = "(SELECT t.text FROM asyncq_texts t WHERE t.id = f.{})"
+_READ = f"""
+    SELECT attempt, at, error, traceback, {_TEXT.format("frames")}, {_TEXT.format("messages")}
+    FROM asyncq_failures f WHERE job = $1 ORDER BY at, attempt
+"""
+_DROP_UNUSED = """
+    DELETE FROM asyncq_texts WHERE id = ANY($1)
+    AND NOT EXISTS (SELECT 1 FROM asyncq_failures f WHERE f.frames = asyncq_texts.id)
+    AND NOT EXISTS (SELECT 1 FROM asyncq_failures f WHERE f.messages = asyncq_texts.id)
+"""
+
+
+class FailedAttempt(NamedTuple):
+    job: int
+    attempt: int
+    error: str
+    traceback: str
+
+
+def split(traceback: str) -> tuple[list[str], list[str]]:
+    """Its runs of frames, and the text before, between and after them."""
+    parts = _FRAMES.split(traceback)
+    return parts[1::2], parts[::2]
+
+
+async def record(tx: Transaction, failed: Sequence[FailedAttempt]) -> None:
+    ids: dict[str, int] = {}
+
+    def id_of(parts: list[str]) -> int:
+        text = json.dumps(parts, ensure_ascii=False)
+        return ids.get(text) or ids.setdefault(text, int(digest(text), 16) >> 65)
+
+    rows = []
+    for job, attempt, error, traceback in failed:
+        frames, messages = split(traceback)
+        rows.append((job, attempt, tx.now, "", "", id_of(frames), id_of([error, *messages])))
+    await bulk.insert(tx, "asyncq_texts", {"id": [*ids.values()], "text": [*ids]}, "DO NOTHING")
+    columns = "job attempt at error traceback frames messages"
+    await bulk.insert_rows(tx, "asyncq_failures", columns, rows)
+
+
+async def read(reader: Reader, job: int) -> list[Failure]:
+    failures = []
+    for attempt, at, error, traceback, frames, messages in await reader.fetch(_READ, job):
+        if messages:  # format 1 stored the error and the traceback whole
+            error, *between = json.loads(messages)
+            traceback = "".join(chain(*zip_longest(between, json.loads(frames), fillvalue="")))
+        failures.append(Failure(attempt, to_datetime(at), error, traceback))
+    return failures
+
+
+async def delete(tx: Transaction, jobs: list[int]) -> None:
+    sql = "SELECT frames, messages FROM asyncq_failures WHERE job = ANY($1)"
+    if rows := await tx.fetch_bulk(sql, jobs):
+        await tx.execute("DELETE FROM asyncq_failures WHERE job = ANY($1)", jobs)
+        await tx.write(_DROP_UNUSED, list({text for row in rows for text in row if text}))
