@@ -5,6 +5,7 @@ import contextlib
 import email
 import email.policy
 import shutil
+import socket
 import ssl
 import subprocess
 
@@ -26,6 +27,17 @@ HEADERS = {
 class Mailbox:
     def __init__(self):
         self.mails, self.recipients, self.logins, self.refusals = [], [], [], []
+        self.senders, self.answers = [], {}  # the answers are by address
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        self.senders.append(address)
+        envelope.mail_from = address
+        return self.answers.get(address, "250 OK")
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.answers:
+            envelope.rcpt_tos.append(address)
+        return self.answers.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
         self.mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
@@ -38,7 +50,7 @@ class Mailbox:
 
     def task(self, **options):
         usual = {"to": "ann@example.org", "sender": "Site <site@example.org>", "security": "none"}
-        return notify.email(host="127.0.0.1", port=self.port, **(usual | options))
+        return notify.email(port=self.port, **({"host": "127.0.0.1"} | usual | options))
 
 
 @contextlib.asynccontextmanager
@@ -129,6 +141,8 @@ async def test_a_jobs_text_cannot_add_a_header(queue, box, mailbox, text):
         "=?utf-8?q?=0ABcc:_eve?= <ann@example.org>",
         "ann",
         "ann@",
+        "zoë@example.org",
+        "ann@a\u200db.example",
         7,
     ],
 )
@@ -143,6 +157,57 @@ async def test_several_recipients_with_names_and_international_domains(queue, bo
     await end_a_job(queue, box, mailbox.task(to=["Zoë <zoe@bücher.example>", "bob@example.org"]))
     assert mailbox.recipients == [["zoe@xn--bcher-kva.example", "bob@example.org"]]
     assert mailbox.mails[0]["To"].addresses[0].display_name == "Zoë"
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("domain", "encoded"),
+    [
+        ("faß.example", "xn--fa-hia.example"),
+        ("Faß.Example", "xn--fa-hia.example"),
+        ("βόλος.example", "xn--nxasmm1c.example"),
+        ("mail_relay.example", "mail_relay.example"),
+    ],
+)
+async def test_a_domain_is_not_changed_into_another(
+    queue, box, mailbox, monkeypatch, domain, encoded
+):
+    looked_up, look_up = [], socket.getaddrinfo
+
+    def resolve_to_loopback(host, *rest):
+        looked_up.append(host.encode("idna").decode())  # as the socket module does
+        return look_up("127.0.0.1", *rest)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve_to_loopback)
+    task = mailbox.task(to=f"ann@{domain}", sender=f"site@{domain}", host=domain)
+    await end_a_job(queue, box, task)
+    (mail,) = mailbox.mails
+    assert looked_up == [encoded]
+    assert mailbox.recipients == [[mail["To"]]] == [[f"ann@{encoded}"]]
+    assert mailbox.senders == [mail["From"]] == [f"site@{encoded}"]
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("answers", "state"),
+    [
+        ({"ann": "550 No such user", "bob": "553 Bad name"}, "failed"),
+        ({"site": "550 Sender banned"}, "failed"),
+        ({"data": "554 Spam"}, "failed"),
+        ({"data": "552 Too large"}, "failed"),
+        ({"ann": "550 No such user", "bob": "450 Greylisted"}, "scheduled"),
+        ({"ann": "552 Mailbox full", "bob": "552 Mailbox full"}, "scheduled"),
+        ({"site": "530 Log in first"}, "scheduled"),
+        ({"site": "451 Not now"}, "scheduled"),
+    ],
+)
+async def test_only_a_permanent_refusal_is_not_retried(queue, box, mailbox, answers, state):
+    mailbox.answers = {f"{name}@example.org": answer for name, answer in answers.items()}
+    mailbox.refusals = [answers["data"]] if "data" in answers else []
+    notice = await end_a_job(queue, box, mailbox.task(to=["ann@example.org", "bob@example.org"]))
+    assert await outcome(notice) == (state, 1)
+    error = (await notice.info()).error
+    assert all(answer[4:] in error for answer in answers.values())
 
 
 @sqlite_only

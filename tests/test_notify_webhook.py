@@ -5,10 +5,13 @@ import hmac
 import json
 import logging
 import socket
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from types import SimpleNamespace
 
 import pytest
 from fastapi import FastAPI, Request, Response
+from standardwebhooks import Webhook
 
 from asyncq import UsageError, notify
 from tests.support.browser import serving
@@ -28,13 +31,13 @@ def no_proxy(monkeypatch):
 
 @pytest.fixture
 async def receiver():
-    app, receiver = FastAPI(), SimpleNamespace(posts=[], statuses=[])
+    app, receiver = FastAPI(), SimpleNamespace(posts=[], statuses=[], headers={})
 
     @app.post("/{path}")
     async def receive(request: Request):
         receiver.posts.append((request.headers, await request.body()))
         status = receiver.statuses.pop() if receiver.statuses else 200
-        return Response(str(request.url), status, {"location": "/elsewhere"})
+        return Response(str(request.url), status, {"location": "/elsewhere"} | receiver.headers)
 
     async with serving(app) as url:
         receiver.url = f"{url}/token-in-path"
@@ -48,12 +51,13 @@ def is_signed(headers, body):
 
 
 @sqlite_only
-@pytest.mark.parametrize("secret", [SECRET, SECRET.rstrip("="), KEY, KEY.decode()], ids=range(4))
+@pytest.mark.parametrize("secret", [SECRET, SECRET.rstrip("="), KEY], ids=range(3))
 async def test_an_ending_is_posted_and_signed(queue, box, receiver, secret):
     error = "<!channel>\r\nX-Added: 1"
     await end_a_job(queue, box, notify.webhook(receiver.url, secret=secret), error, group="acme")
     ((headers, body),) = receiver.posts
     assert is_signed(headers, body) and "x-added" not in headers
+    Webhook(secret).verify(body, dict(headers))
     assert headers["content-type"] == "application/json"
     data = {"id": 1, "task": "export", "state": "failed", "attempts": 1, "group": "acme"}
     assert json.loads(body) == {
@@ -81,6 +85,59 @@ async def test_it_is_retried_under_one_id_and_keeps_no_credential(queue, box, re
     async with client_of(receiver.url) as client:
         await client.get("/the-apps-own")
     assert "the-apps-own" in caplog.text
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("status", "state"),
+    [
+        *((status, "failed") for status in (410, 413, 415, 422)),
+        *((status, "scheduled") for status in (400, 401, 404, 408, 429, 503)),
+    ],
+)
+async def test_only_a_permanent_refusal_is_not_retried(queue, box, receiver, status, state):
+    receiver.statuses = [status]
+    notice = await end_a_job(queue, box, notify.webhook(receiver.url, secret=SECRET))
+    assert await outcome(notice) == (state, 1)
+    assert f"answered {status}" in (await notice.info()).error
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("status", "asked", "wait"),
+    [
+        (429, "600", 600),
+        (413, "600", 600),
+        (503, timedelta(minutes=10), 600),
+        (503, timedelta(minutes=-10), 30),
+        (429, "0", 30),
+        (429, "-5", 30),
+        (429, "soon", 30),
+        pytest.param(429, "9" * 400, 24 * 3600, id="endless"),
+    ],
+)
+async def test_retry_after_lengthens_the_backoff(queue, box, receiver, status, asked, wait):
+    if isinstance(asked, timedelta):
+        asked = format_datetime(datetime.now(UTC) + asked, usegmt=True)
+    receiver.statuses, receiver.headers = [500, status], {"retry-after": asked}
+    notice = await end_a_job(queue, box, notify.webhook(receiver.url, secret=SECRET, backoff=30))
+    receiver.headers = {}
+    await box.advance(wait - 10)
+    assert len(receiver.posts) == 1
+    await box.advance(20)
+    assert len(receiver.posts) == 2
+    await box.advance(30)  # the second answer asked for nothing
+    assert await outcome(notice) == ("succeeded", 3)
+
+
+@sqlite_only
+async def test_a_receiver_that_always_asks_for_a_wait_uses_up_the_retries(queue, box, receiver):
+    receiver.statuses, receiver.headers = [429] * 10, {"retry-after": "600"}
+    notice = await end_a_job(queue, box, notify.webhook(receiver.url, secret=SECRET, retries=2))
+    await box.advance(1190)
+    assert await outcome(notice) == ("scheduled", 2)
+    await box.advance(20)
+    assert await outcome(notice) == ("failed", 3)
 
 
 @sqlite_only
@@ -126,6 +183,9 @@ async def test_a_dead_or_silent_receiver_is_retried(queue, box, caplog, listens,
         ({"url": None}, "URL must be"),
         ({"secret": ""}, "non-empty"),
         ({"secret": "whsec_token-é"}, "base64"),
+        ({"secret": "token-of-any-text"}, r"pass secret\.encode\(\)"),
+        ({"secret": SECRET.removeprefix("whsec_")}, "put whsec_ in front"),
+        ({"backoff": "soon"}, "backoff must be"),
         ({"headers": {"Authorization": "token-\r\nX: y"}}, "one line"),
     ],
 )

@@ -2,10 +2,10 @@
 
 from asyncq.extras import require
 
-require("notify", "aiosmtplib", "httpx")
+require("notify", "aiosmtplib", "httpx", "idna")
 
 from asyncq.notify.mail import email  # noqa: E402
-from asyncq.notify.notices import DeliveryFailed, summary  # noqa: E402
+from asyncq.notify.notices import DeliveryFailed, DeliveryRefused, summary  # noqa: E402
 from asyncq.notify.webhooks import webhook  # noqa: E402
 
-__all__ = ["DeliveryFailed", "email", "summary", "webhook"]
+__all__ = ["DeliveryFailed", "DeliveryRefused", "email", "summary", "webhook"]

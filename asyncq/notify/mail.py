@@ -1,6 +1,7 @@
 """An e-mail about a job's ending."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
@@ -10,9 +11,18 @@ from ssl import SSLContext
 from typing import Literal, Unpack
 
 import aiosmtplib
+import idna
 
 from asyncq import Fail, JobInfo, Task, TaskOptions, UsageError, task
-from asyncq.notify.notices import TIMEOUT, DeliveryFailed, PerJob, notice_id, summary, value_for
+from asyncq.notify.notices import (
+    TIMEOUT,
+    DeliveryFailed,
+    DeliveryRefused,
+    PerJob,
+    notice_id,
+    summary,
+    value_for,
+)
 
 type Recipients = str | Sequence[str] | None
 
@@ -47,8 +57,7 @@ def email(
         raise UsageError(f'security must be "starttls", "tls" or "none", but got {security!r}.')
     if (username is None) != (password is None):
         raise UsageError("Give both username and password, or neither.")
-    if not host:
-        raise UsageError("host must be the name of an SMTP server.")
+    server = _server(host)
     author = _address(sender)
     if not callable(to):
         _addresses(to)
@@ -73,7 +82,7 @@ def email(
                 message.as_bytes(policy=SMTP.clone(refold_source="none")),
                 sender=author.addr_spec,
                 recipients=[recipient.addr_spec for recipient in recipients],
-                hostname=host,
+                hostname=server,
                 port=port or _PORTS[security],
                 username=username,
                 password=password,
@@ -83,12 +92,40 @@ def email(
             )
         except (aiosmtplib.SMTPException, OSError) as error:
             reason = str(error).replace(password, "<password>") if password else error
-            raise DeliveryFailed(
+            failure = DeliveryRefused if _is_permanent(error) else DeliveryFailed
+            raise failure(
                 f"The mail did not go through {host} (security={security!r}): {reason}"
             ) from None
 
     defaults: TaskOptions = {"timeout": TIMEOUT}
     return task(notify_by_email, **(defaults | options))
+
+
+def _is_permanent(error: Exception) -> bool:
+    """Whether the mail itself is refused. A refused connection or login may yet be mended."""
+    if isinstance(error, aiosmtplib.SMTPRecipientsRefused):
+        # RFC 5321 has clients take 552 for a recipient as temporary.
+        return all(_is_final(each.code) and each.code != 552 for each in error.recipients)
+    if isinstance(error, aiosmtplib.SMTPSenderRefused | aiosmtplib.SMTPDataError):
+        return _is_final(error.code)
+    return False
+
+
+def _is_final(code: int) -> bool:
+    return 500 <= code < 600 and code != 530  # which asks for a login
+
+
+def _server(host: object) -> str:
+    if host and isinstance(host, str):
+        with suppress(UnicodeError):
+            return _ascii_domain(host)
+    raise UsageError("host must be the name of an SMTP server.")
+
+
+def _ascii_domain(domain: str) -> str:
+    """Python's own codec follows IDNA 2003, which turns faß into fass: somebody else's domain."""
+    # The codec still suits ASCII, where the library would refuse an underscore or an address.
+    return (domain.encode("idna") if domain.isascii() else idna.encode(domain, uts46=True)).decode()
 
 
 def _addresses(given: Recipients) -> list[Address]:
@@ -103,9 +140,8 @@ def _address(text: object) -> Address:
         try:
             header = SMTP.header_factory("To", text)
             (found,) = header.addresses
-            if not header.defects and found.username and found.domain:
-                domain = found.domain.encode("idna").decode()
-                return Address(found.display_name, found.username, domain)
+            if not header.defects and found.username and found.username.isascii() and found.domain:
+                return Address(found.display_name, found.username, _ascii_domain(found.domain))
         except Exception:  # its parser meets odd text with errors of many kinds
             pass
     raise UsageError(

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import cast
 
-from asyncq import AsyncqError, JobInfo, current_job
+from asyncq import AsyncqError, Fail, JobInfo, current_job
 
 type PerJob[T] = T | Callable[[JobInfo], Awaitable[T] | T]
 
@@ -12,7 +12,11 @@ TIMEOUT = 60
 
 
 class DeliveryFailed(AsyncqError):
-    """The receiver could not be reached, or refused the notice. The job is retried."""
+    """The receiver could not be reached, or did not take the notice."""
+
+
+class DeliveryRefused(DeliveryFailed, Fail):
+    """The receiver has refused the notice for good, so the job is not retried."""
 
 
 def summary(info: JobInfo) -> str:

@@ -14,7 +14,22 @@ import httpx
 from pydantic_core import to_json
 
 from asyncq import Fail, JobInfo, Task, TaskOptions, UsageError, task
-from asyncq.notify.notices import TIMEOUT, DeliveryFailed, PerJob, notice_id, summary, value_for
+from asyncq.notify import retry_after
+from asyncq.notify.notices import (
+    TIMEOUT,
+    DeliveryFailed,
+    DeliveryRefused,
+    PerJob,
+    notice_id,
+    summary,
+    value_for,
+)
+from asyncq.tasks import default_backoff
+
+# The endpoint is gone, or refuses what every attempt would send. Other answers, such as 400, 401
+# and 404, also come from a receiver that is being deployed, or whose secret is being changed.
+_GONE = 410
+_UNACCEPTABLE = (413, 414, 415, 422, 431)
 
 _tls_context = cache(httpx.create_ssl_context)  # loading the certificates blocks the event loop
 
@@ -64,6 +79,7 @@ def webhook(
         await _post(target, body, sent)
 
     defaults: TaskOptions = {"timeout": TIMEOUT}
+    options["backoff"] = retry_after.obeying(options.get("backoff", default_backoff))
     return task(notify_by_webhook, **(defaults | options))
 
 
@@ -75,7 +91,7 @@ async def _post(url: httpx.URL, body: bytes, headers: httpx.Headers) -> None:
             httpx.AsyncClient(verify=_tls_context(), timeout=None) as client,
             client.stream("POST", url, content=body, headers=headers) as response,
         ):
-            status = response.status_code
+            pass
     except httpx.HTTPError as error:
         # The text of other errors can quote the request or the answer.
         detail = f": {error}" if isinstance(error, httpx.ConnectError) else ""
@@ -85,8 +101,19 @@ async def _post(url: httpx.URL, body: bytes, headers: httpx.Headers) -> None:
     finally:
         _posting.reset(token)
     if not response.is_success:
-        hint = " Redirects are not followed: give the final URL." if response.is_redirect else ""
-        raise DeliveryFailed(f"The webhook at {url.host} answered {status}.{hint}")
+        raise _failure(url, response)
+
+
+def _failure(url: httpx.URL, response: httpx.Response) -> DeliveryFailed:
+    status, wait = response.status_code, retry_after.seconds(response.headers)
+    answered = f"The webhook at {url.host} answered {status}"
+    if status == _GONE or (status in _UNACCEPTABLE and wait is None):
+        return DeliveryRefused(f"{answered}, which no retry can change. Check the URL and payload.")
+    if wait is not None:
+        retry_after.asked.set(wait)
+        answered += f", and asked for a wait of {wait:.0f} s"
+    hint = " Redirects are not followed: give the final URL." if response.is_redirect else ""
+    return DeliveryFailed(f"{answered}.{hint}")
 
 
 def _standard_headers(notice: str, body: bytes, key: bytes | None) -> dict[str, str]:
@@ -99,15 +126,22 @@ def _standard_headers(notice: str, body: bytes, key: bytes | None) -> dict[str, 
 
 
 def _signing_key(secret: str | bytes) -> bytes:
-    key = secret.encode() if isinstance(secret, str) else secret
-    if isinstance(secret, str) and secret.startswith("whsec_"):
+    key = secret
+    if isinstance(secret, str) and secret:
+        if not secret.startswith("whsec_"):
+            # The standard's libraries decode such a string as base64, and other receivers do not.
+            raise UsageError(
+                "secret must be whsec_ followed by a key in base64, or the key as bytes. If the "
+                "receiver uses this text itself as the key, pass secret.encode(). If it gives the "
+                "text to a Standard Webhooks library, put whsec_ in front."
+            )
         try:
             encoded = secret.removeprefix("whsec_").rstrip("=")  # padding is optional
             key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
         except ValueError:
             raise UsageError("A secret that starts with whsec_ must go on in base64.") from None
     if not key or not isinstance(key, bytes):
-        raise UsageError("secret must be a non-empty string or bytes, or None for no signature.")
+        raise UsageError("secret must hold a non-empty key, or be None for no signature.")
     return key
 
 
