@@ -12,8 +12,15 @@ _HOST = r"(?:\[[\w:.%]+\]|[\w.%-]*)(?::\d{1,5})?"
 # @, /, ? or # unencoded, and no part of it is taken for a host or a database.
 _SERVER = re.compile(rf"(?:(.*?)@)??({_HOST}(?:,{_HOST})*(?:/[^@?]*)?)(?:\?(\w+=.*)?)?", re.DOTALL)
 # What is meant for a server, and may hold a password, must never become the name of a file.
-_NO_PATH = re.compile(r"(postgres(ql)?|sqlite):|(host(addr)?|dbname|user|password|port) *=", re.I)
+_NO_PATH = re.compile(
+    r"(postgres(ql)?|sqlite)(\+\w+)?:|(host(addr)?|dbname|user|password|port) *=", re.I
+)
 _NO_SCHEME = re.compile(r"[^/:]+:.*@[^/]+(/|:\d)")
+# What other tools read as more than a file's name. Taking either meaning could hide a store that
+# was made under the other, so both are refused.
+_SQLITE_URI = re.compile(r"file:|:memory:.", re.I)
+_URL_SYNTAX = re.compile(r"\?|%[0-9a-f]{2}", re.I)
+_SECRET = re.compile(r"password|secret|scram_", re.I)
 _FORMS = "give a path, sqlite:///path or postgresql://user:password@host:port/database."
 
 
@@ -38,10 +45,16 @@ def locate(url: str | os.PathLike[str] | None) -> Location:
         return _on_server(*parts.groups(""))
     if separator and family == "sqlite" and rest.startswith("/"):
         text = rest[1:]
+        if "cipher" in scheme.lower():
+            raise UsageError(f"asyncq cannot encrypt an SQLite store; {_FORMS}")
+        if _URL_SYNTAX.search(text):
+            raise _more_than_a_path("options or percent escapes")
     elif separator or _NO_PATH.match(text) or _NO_SCHEME.match(text):
         # There is no telling where the password is in a malformed URL, so show only its scheme.
         start = f" {scheme}://..." if separator and re.fullmatch(r"[\w+:'\"]+", scheme) else ""
         raise UsageError(f"The store URL{start} is not understood; {_FORMS}")
+    if isinstance(url, str) and _SQLITE_URI.match(text):
+        raise _more_than_a_path("the form of an SQLite URI")
     if text in ("", ":memory:") or "\0" in text:
         raise UsageError(
             f"The store must be a file, not {text!r}; in tests, use asyncq.testing.sandbox."
@@ -50,11 +63,19 @@ def locate(url: str | os.PathLike[str] | None) -> Location:
     return Location(True, path, path)
 
 
+def _more_than_a_path(what: str) -> UsageError:
+    return UsageError(
+        f"The store URL has {what}, which asyncq does not read; give only the file, as in "
+        "sqlite:///jobs.db. If your jobs are in a file whose name has all of that text, "
+        "give its absolute path, without sqlite:///."
+    )
+
+
 def _on_server(credentials: str, place: str, query: str) -> Location:
     def url(who: str, options: list[str]) -> str:
         return f"postgresql://{who and f'{who}@'}{place}{'?' * bool(options)}{'&'.join(options)}"
 
     options = re.split(r"&(?=[\w%]+=)", query.rstrip("&")) if query else []
-    harmless = [o for o in options if "password" not in unquote(o.partition("=")[0]).lower()]
+    harmless = [o for o in options if not _SECRET.search(unquote(o.partition("=")[0]))]
     address = url(quote(credentials, safe="%:"), [o.replace("&", "%26") for o in options])
     return Location(False, address, url(credentials.partition(":")[0], harmless))
