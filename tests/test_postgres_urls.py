@@ -38,6 +38,7 @@ def fill(form, server):
     return form.format(
         ann=f"ann:{ENCODED}",
         encoded=ENCODED,
+        plus=quote(PASSWORD, safe="+"),
         raw=PASSWORD,
         host=f"127.0.0.1:{server.port}",
         port=server.port,
@@ -69,21 +70,25 @@ async def refusal(url, caplog):
         "postgresql+asyncpg://{ann}@{host}/app?ssl=true&prepared_statement_cache_size=0",
         " postgresql+psycopg://{ann}@{host}/app?connect_timeout=10&keepalives_idle=30\n",
         "postgresql://ann:{raw}@{host}/app?sslmode=disable",
-        "postgresql://{ann}@{host}/app?sslmode=require&channel_binding=require",
+        "postgresql://{ann}@{host}/app?sslmode=require&channel_binding=prefer",
         "postgresql://{ann}@{host}/app?sslmode=no-verify&pgbouncer=true&schema=public",
         "postgresql://{ann}@localhost:{port}/app?sslmode=verify-full&sslrootcert={folder}/data/server.crt",
         "postgresql://{host}/app?user=ann&password={encoded}&application_name=me@home",
         "postgresql://{ann}@{closed},{host}/app?target_session_attrs=read-write",
         "postgresql://ann@/app?host={folder}&port={port}",
+        "postgresql://ann@{host}/app?password={plus}",
+        "postgresql://bob:hunter2@127.0.0.1/nope?user=ann&password={encoded}&port={port}&dbname=app",
+        "postgresql://{ann}@{host}/app?options=-c+search_path%3Dpublic&gssencmode=prefer",
+        "postgresql://{ann}@{host}/app?search_path=nope,+public&client_encoding=LATIN1",
     ],
 )
 async def test_a_url_form_works(server, form, caplog):
     caplog.set_level(logging.DEBUG, "asyncq")
     async with Queue(fill(form, server)) as queue:
         queue.include(echo)
-        job = await queue.enqueue(echo(1))
+        job = await queue.enqueue(echo("€"))
         await drain(queue)
-        assert await result(job) == 1
+        assert await result(job) == "€"
         assert "hunter" not in repr(queue) + repr(queue.store.location) + caplog.text
 
 
@@ -109,6 +114,12 @@ async def test_the_systems_certificates_can_vouch_for_the_server(server, monkeyp
         ("{ann}@{host}/app?sslmode=sure", ["not valid", "sslmode"]),
         ("{ann}@{host}/app?colour=red", ["colour"]),
         ("{ann}@{host}/app?sslmode=verify-ca&sslrootcert={folder}/nope", ["sslrootcert does not"]),
+        ("{ann}@{host}/app?sslmode=require&sslcrl={folder}/nope", ["sslcrl does not"]),
+        ("{ann}@{host}/app?sslmode=disable&sslrootcert=system", ["not valid", "needs TLS"]),
+        ("{ann}@{host}/app?target_session_attrs=best", ["not valid", "read-write"]),
+        ("{ann}@{host}/app?service=nope", ["'nope' is not in"]),
+        ("{ann}@{host}/app?oauth_client_secret=hunter2", ["oauth_client_secret"]),
+        ("ann:hunter2@{closed},{host}/app", ["authentication failed"]),
         ("{ann}@127.0.0.1:99999/app", ["not valid", "port"]),
     ],
 )
@@ -148,6 +159,7 @@ async def test_a_poolers_refusals_are_named_at_once(server, caplog, monkeypatch)
     [
         "postgresql://ann:hunter2",
         "postgresql://ann:hunter2@127.0.0.1:port/app",
+        "postgresql+asyncpg:/app?password=hunter2",
         "postgresql:/ann:hunter2@127.0.0.1/app",
         "'postgresql://ann:hunter2@127.0.0.1/app'",
         "jdbc:postgresql://127.0.0.1/app?password=hunter2",

@@ -1,16 +1,18 @@
 """Connecting to PostgreSQL with a URL as providers hand it out, and explaining its errors."""
 
-import os
 import re
 import ssl
 from contextlib import AsyncExitStack
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
 import asyncpg
 
 from asyncq.errors import StoreError, StoreUnavailable
 from asyncq.store.location import Location
+from asyncq.store.postgres import tls
+from asyncq.store.postgres.hosts import Host, choose_host, list_hosts
+from asyncq.store.postgres.options import gather_options
 
 type Connection = asyncpg.Connection[asyncpg.Record]
 
@@ -22,13 +24,7 @@ KEEPALIVES = {
     "tcp_user_timeout": "30000",
 }
 
-# Other drivers' options. asyncpg would pass them on to the server, which refuses them.
-_CLIENT_ONLY = (
-    *("channel_binding", "connect_timeout", "gssencmode", "keepalives", "pgbouncer", "supa"),
-    *("prepared_statement_cache_size", "statement_cache_size", "connection_limit", "pool_timeout"),
-)
-_OTHER_NAMES = {"ssl": "sslmode", "schema": "search_path", "currentSchema": "search_path"}
-_OTHER_SSL_MODES = {"true": "require", "no-verify": "require", "false": "disable"}
+_CONNECT_TIMEOUT = 5.0  # seconds, for each host
 
 # Broken connections, rollbacks, too many connections, lock timeouts, and shutdowns.
 _PASSING_STATES = ("08", "40", "53300", "55P03", "57", "25P03", "25006")
@@ -47,12 +43,13 @@ _ADVICE_BY_TEXT = {
     "unsupported startup parameter": "set that option on the role, and take it out of the URL",
     "rejected SSL upgrade": "turn TLS on at the server, or change sslmode in the URL",
     "certificate verify failed": "check the host and sslrootcert in its URL",
+    "PEM lib|KEY_VALUES_MISMATCH": "check sslcert, sslkey and sslpassword in its URL",
 }
 
 
 async def connect(location: Location, **options: Any) -> Connection:
     try:
-        connection: Connection = await asyncpg.connect(**_target(location), timeout=5, **options)
+        connection = await _connect(location, options)
     except ssl.SSLError:  # some are ValueErrors too
         raise
     except (ValueError, IndexError, OverflowError) as error:
@@ -66,23 +63,26 @@ async def connect(location: Location, **options: Any) -> Connection:
     )
 
 
-def _target(location: Location) -> dict[str, Any]:
-    address, _, query = location.address.partition("?")
-    settings = {"application_name": "asyncq"}
-    for name, value in parse_qsl(query):
-        if not name.startswith(_CLIENT_ONLY):
-            settings[_OTHER_NAMES.get(name, name)] = value
-    if mode := settings.get("sslmode"):
-        settings["sslmode"] = _OTHER_SSL_MODES.get(mode, mode)
-    target: dict[str, Any] = {}
-    if settings.get("sslrootcert") == "system":  # asyncpg would look for a file of that name
-        del settings["sslrootcert"]
-        target["ssl"] = ssl.create_default_context()
-    for name in ("sslrootcert", "sslcert", "sslkey"):
-        # asyncpg's error would name no file, and look like a Unix socket that is gone.
-        if settings.get("sslmode") != "disable" and not os.path.exists(settings.get(name, "/")):
-            raise asyncpg.ClientConfigurationError(f"the file given as {name} does not exist")
-    return target | {"dsn": f"{address}?{urlencode(settings)}"}
+async def _connect(location: Location, driver_options: dict[str, Any]) -> Connection:
+    options = gather_options(location)
+    hosts = list_hosts(options.pop("host", ""), options.pop("port", ""))
+    wanted = options.pop("target_session_attrs", None)
+    options["target_session_attrs"] = "any"  # or asyncpg would apply $PGTARGETSESSIONATTRS as well
+    tls.check_files(options)
+    context = tls.system_context(options) if options.get("sslrootcert") == "system" else None
+
+    async def dial(host: Host) -> Connection:
+        connection: Connection = await asyncpg.connect(
+            f"postgresql://?{urlencode(options)}",
+            host=host.name,
+            port=host.port,
+            ssl=context,
+            timeout=_CONNECT_TIMEOUT,
+            **driver_options,
+        )
+        return connection
+
+    return await choose_host(hosts, wanted, dial)
 
 
 def explain(error: Exception, location: Location) -> StoreError | None:

@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+import asyncpg
+
 from asyncq.store import private_files
 from asyncq.store.location import Location
 from asyncq.store.postgres.connections import KEEPALIVES, Connection, connect
@@ -23,7 +25,7 @@ _NO_IDLE_TIMEOUT = (
 # follows. A follower's lock waits for the commits that have already decided so.
 _FOLLOW_EVENTS = "SELECT pg_advisory_lock_shared(1634957668, 0)"
 NOBODY_FOLLOWS_EVENTS = "pg_try_advisory_xact_lock(1634957668, 0)"
-_CLIENT = "SELECT host(inet_client_addr()), inet_client_port()"
+_SESSION = "SELECT pg_is_in_recovery(), host(inet_client_addr()), inet_client_port()"
 
 
 class _Tap(asyncio.Protocol):
@@ -87,7 +89,10 @@ class Standing:
             connection.add_termination_listener(self._forget)
             own_address = transport.get_extra_info("sockname")[:2]
             await self._ask(connection.execute(set_all(KEEPALIVES, "SESSION") + _NO_IDLE_TIMEOUT))
-            self._tap.direct = tuple(await self._ask(connection.fetchrow(_CLIENT))) == own_address
+            standby, *client = await self._ask(connection.fetchrow(_SESSION))
+            if standby:  # it would grant a lock that nobody on the primary can see
+                raise asyncpg.TargetServerAttributeNotMatched("its server is a standby")
+            self._tap.direct = tuple(client) == own_address
             await self._ask(self._set_up(connection))
         except BaseException:
             self._drop()
