@@ -56,6 +56,7 @@ async def connect(location: Location, **options: Any) -> Connection:
         # Only asyncpg's own messages are known not to quote the URL.
         cause = str(error) if isinstance(error, asyncpg.ClientConfigurationError) else "malformed"
     else:
+        _require_utf8(connection, location)
         return connection
     raise StoreError(
         f"The URL of the store {location.name} is not valid ({cause.splitlines()[0]}); "
@@ -83,6 +84,18 @@ async def _connect(location: Location, driver_options: dict[str, Any]) -> Connec
         return connection
 
     return await choose_host(hosts, wanted, dial)
+
+
+def _require_utf8(connection: Connection, location: Location) -> None:
+    """Other encodings refuse some text. SQL_ASCII counts bytes, so lookups by prefix miss jobs."""
+    if (encoding := connection.get_settings().server_encoding) != "UTF8":
+        connection.terminate()
+        raise StoreError(
+            f"The store {location.name} cannot be used (its database has the encoding {encoding}, "
+            "and asyncq needs UTF8); make a new database with "
+            "`createdb --encoding=UTF8 --locale=C --template=template0 NEW`, move any jobs there "
+            "with `pg_dump --encoding=UTF8 OLD | psql NEW`, and name it in the URL."
+        )
 
 
 def explain(error: Exception, location: Location) -> StoreError | None:
