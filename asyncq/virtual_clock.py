@@ -22,7 +22,7 @@ def shared_time(path: Path) -> memoryview:
 class VirtualClock:
     def __init__(self, now: int, path: Path) -> None:
         self._time = shared_time(path)
-        self._time[0] = now
+        self.now = now
         self.sleeping_jobs: Counter[int] = Counter()
         self.on_sleep: Callable[[], None] = lambda: None
         self._alarms: list[tuple[int, int, asyncio.Future[None]]] = []
@@ -31,6 +31,10 @@ class VirtualClock:
     @property
     def now(self) -> int:
         return self._time[0]
+
+    @now.setter
+    def now(self, value: int) -> None:
+        self._time[0] = value
 
     @property
     def next_alarm(self) -> int:
@@ -49,7 +53,7 @@ class VirtualClock:
             self.sleeping_jobs -= sleeper
 
     async def move_to(self, now: int) -> None:
-        self._time[0] = now
+        self.now = now
         while self.next_alarm <= now:
             if not (alarm := heapq.heappop(self._alarms)[2]).done():
                 alarm.set_result(None)

@@ -93,7 +93,8 @@ async def test_a_copy_has_every_row_and_goes_on_working(cli, url, queue, target,
 
 def test_no_table_is_forgotten():
     created = set(re.findall(r"CREATE TABLE (\w+)", "".join(schema.MIGRATIONS)))
-    assert created - set(schema.TABLES) == {"asyncq_meta", "asyncq_workers", "asyncq_commits"}
+    of_workers = {"asyncq_workers", "asyncq_waits", "asyncq_commits"}
+    assert created - set(schema.TABLES) == {"asyncq_meta", *of_workers}
 
 
 async def test_an_empty_queue_can_be_copied(queue, target):

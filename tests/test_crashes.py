@@ -1,12 +1,16 @@
 """Workers that die, and workers that only look dead."""
 
 import asyncio
+import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
+from asyncq.scheduling import workers
 from tests.support import tasks
-from tests.support.stores import is_postgres, sever_workers, sqlite_only
+from tests.support.operating import silence_workers
+from tests.support.stores import is_postgres, postgres_only, sever_workers, sqlite_only
 from tests.support.tasks import echo, gated, gated_loop, gated_once, gated_twin, nap, note
 from tests.support.waiting import outcome, reaches, result, results, states
 
@@ -81,6 +85,7 @@ async def test_a_busy_or_stopping_worker_is_not_taken_for_dead(queue, processes,
     await workers["gated"].succeeds()
 
 
+@postgres_only  # on SQLite, a process that lives is never taken for dead
 async def test_a_superseded_attempt_cannot_write(queue, processes, journal, url):
     job = await queue.enqueue(gated_loop(journal, "a"))
     late = processes.worker()
@@ -120,3 +125,36 @@ async def test_a_forked_child_does_not_keep_a_dead_worker_alive(queue, processes
     journal.open("a")
     rescuer = processes.worker()
     assert await result(job) == rescuer.pid
+
+
+async def test_two_kills_from_outside_do_not_make_jobs_run_one_at_a_time(queue, gate):
+    async def take_for_dead(tx):
+        await workers.leave(
+            tx, await tx.value("SELECT token FROM asyncq_workers"), [], {}, "crashed"
+        )
+
+    await queue.enqueue_many(map(gate.task(), range(5)))
+    async with queue.worker(grace=0):
+        for kills in (1, 2):
+            await gate.has_started(5 * kills)
+            await queue.store.write(take_for_dead)
+        await gate.has_started(15)
+
+
+@sqlite_only
+@pytest.mark.parametrize("state", ["blocked", "frozen"])
+async def test_deleting_the_side_folder_causes_no_overlap(queue, processes, journal, url, state):
+    job = await queue.enqueue(gated_loop(journal, "a"))
+    first = processes.worker()
+    await journal.has("start")
+    if state == "frozen":
+        await silence_workers(queue, first)
+    await queue.close()
+    for folder in filter(Path.is_dir, list(Path(url).parent.iterdir())):
+        shutil.rmtree(folder, ignore_errors=True)
+    async with queue.worker():
+        await results(await queue.enqueue(echo(), delay=1.2))  # time for two looks at the others
+        first.send_signal(signal.SIGCONT)
+        journal.open("a")
+        assert await result(job) == first.pid
+    assert journal.events("a") == ["start", "end"]

@@ -1,7 +1,7 @@
 """Jobs that wait for other jobs."""
 
 import asyncio
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from pydantic import BaseModel
@@ -179,3 +179,18 @@ async def test_a_job_in_an_unannotated_argument_is_a_parent_too(queue, box, runs
     assert await states(job) == ["waiting"]
     await box.advance(5)
     assert await job.result(timeout=0) == "value"
+
+
+async def test_a_chain_goes_on_when_the_clock_steps_back(queue, box, runs):
+    work = runs.task()
+
+    @queue.task
+    async def step_back() -> None:
+        box._clock.now -= 3600 * 10**6
+
+    await queue.chain([work(1), step_back(), work(2), work(3)])
+    await queue.enqueue(work("delayed"), delay=10)
+    await queue.enqueue(work("at"), at=box.now + timedelta(seconds=10))
+    await box.advance(60)
+    assert runs.labels == [1, 2, 3, "delayed", "at"]
+    assert runs.times() == pytest.approx([0, -3600, -3600, -3590, 10], abs=0.01)

@@ -79,3 +79,29 @@ async def test_a_new_key_that_raises_on_an_old_job_stops_no_other(queue, box, ru
     await box.advance(10)
     assert "fit" in runs.labels
     assert (await queue.job(misfit.id).info()).state in ("failed", "succeeded")
+
+
+HOURLY, BURSTS = Rate(1, per=3600, burst=2), Rate(100, burst=100)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ([HOURLY], [BURSTS, HOURLY]),
+        ([BURSTS, HOURLY], [HOURLY]),
+        ([BURSTS, HOURLY], [HOURLY, BURSTS]),
+    ],
+    ids=["added", "removed", "reordered"],
+)
+@pytest.mark.parametrize("owner", ["task", "queue"])
+async def test_a_change_to_the_list_of_rates_refills_none(new_queue, url, old, new, owner):
+    starts = []
+    for rates in (old, new):
+        queue = new_queue(rate=rates if owner == "queue" else None)
+        async with sandbox(queue, now=NOON, url=url) as box:
+            runs = Runs(queue, box)
+            work = runs.task(rate=rates if owner == "task" else None)
+            await queue.enqueue_many(work() for _ in range(5))
+            await box.run()
+            starts.append(len(runs.starts))
+    assert starts == [2, 0]

@@ -6,7 +6,7 @@ import contextvars
 import pytest
 
 import asyncq
-from asyncq import Fail, Snooze, current_job
+from asyncq import Fail, Queue, Snooze, current_job
 from tests.support.handlers import about
 from tests.support.tasks import echo
 from tests.support.waiting import drain, reaches, result, results, state, until
@@ -178,3 +178,23 @@ async def test_no_job_sees_the_request_that_opened_the_queue(queue):
     async with queue.worker():
         await asyncio.create_task(request())
         assert await result(await queue.enqueue(look())) == (None, None)
+
+
+async def test_a_job_of_another_store_is_no_parent_and_no_result(queue, box, runs, tmp_path):
+    work = runs.task()
+    async with Queue(tmp_path / "other.db") as other:
+        stranger = await other.enqueue(work())
+
+    @queue.task(retries=0)
+    async def misuse(how: str) -> object:
+        if how == "after":
+            current_job().then(work(), after=stranger)
+        elif how == "argument":
+            current_job().then(echo(stranger))
+        return stranger if how == "result" else None
+
+    jobs = await queue.enqueue_many(map(misuse, ["after", "argument", "result"]))
+    await box.run()
+    for job in jobs:
+        assert "in another store" in (await job.info()).error
+    assert await queue.count() == 3

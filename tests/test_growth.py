@@ -61,7 +61,7 @@ async def test_schedules_that_share_a_tick_fire_together(queue, box, runs, calls
 
 
 async def test_retry_does_not_walk_a_chain_that_stays_lost(queue, box, runs, calls, monkeypatch):
-    monkeypatch.setattr("asyncq.queue._CHANGES_AT_ONCE", 10)
+    monkeypatch.setattr("asyncq.bulk_changes._AT_ONCE", 10)
     work = runs.task()
     await queue.chain([runs.broken()(), *(work() for _ in range(200))])
     await box.run()

@@ -10,10 +10,10 @@ import asyncq
 
 PUBLIC = {
     "asyncq": """
-        AsyncqError Call Concurrency CurrentJob Event Fail Failure InvalidArguments InvalidResult
-        Job JobFailed JobInfo JobNotFound JobState Overview ProcessDied Queue QueueFull Rate Sample
-        SessionExpired Snooze StoreError StoreUnavailable Task TaskOptions UsageError Worker
-        current_job task
+        AsyncqError AttemptStopped Call Concurrency CurrentJob Deadlock Event Fail Failure
+        InvalidArguments InvalidResult Job JobFailed JobInfo JobNotFound JobState Overview
+        ProcessDied Queue QueueFull Rate Sample SessionExpired Snooze StoreError StoreUnavailable
+        Task TaskOptions UsageError Worker current_job task
     """,
     "asyncq.testing": "Sandbox sandbox",
 }

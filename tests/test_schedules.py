@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from asyncq import AsyncqError, Queue, UsageError
+from asyncq import AsyncqError, Queue, Snooze, UsageError
 from asyncq.testing import sandbox
 from tests.support.handlers import Runs, about
 from tests.support.stores import sqlite_only
@@ -150,3 +150,21 @@ async def test_a_schedule_is_the_same_whatever_the_order_of_a_set(new_queue):
     queue.schedule(task({0, 8}), every=60)
     with pytest.raises(UsageError, match="twice"):
         queue.schedule(task({8, 0}), every=60)
+
+
+async def test_a_tick_brings_forward_a_job_that_is_backing_off(queue, box, runs):
+    queue.schedule(runs.task(failures=1, backoff=3600)(), every=60)
+    await box.advance(200)
+    first, second, third = runs.times()[:3]
+    assert second - first == third - second == pytest.approx(60, abs=0.01)
+
+
+async def test_a_tick_leaves_a_snooze_alone(queue, box, runs):
+    @queue.task
+    async def poll() -> None:
+        runs.note("poll")
+        raise Snooze(3600)
+
+    queue.schedule(poll(), every=60)
+    await box.advance(600)
+    assert runs.labels == ["poll"]

@@ -105,3 +105,44 @@ async def test_an_error_about_a_store_hides_its_password():
         await Queue("mysql://ann:hunter2@127.0.0.1/jobs").count()
     assert "hunter2" not in str(caught.value)
     assert "hunter2" not in repr(Queue("postgresql://ann:hunter2@127.0.0.1/jobs"))
+
+
+@sqlite_only
+async def test_a_huge_value_is_refused_in_little_memory(processes):
+    script = """
+        import resource
+        from pydantic import BaseModel
+
+        class Upload(BaseModel):
+            data: bytes
+
+        @queue.task
+        async def store(data: bytes = b"", upload: Upload | None = None, tree: list = ()): ...
+
+        def refused(**arguments):
+            try:
+                store(**arguments)
+            except asyncq.InvalidArguments as error:
+                return "16 MiB" in str(error)
+
+        resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+        tree, data = [], bytes(300_000_000)
+        for _ in range(40):
+            tree = [tree, tree]
+        assert refused(data=data) and refused(upload=Upload(data=data)) and refused(tree=tree)
+        assert refused(tree=["x" * 10**6] * 10**4)
+    """
+    await processes.script(script).succeeds()
+
+
+async def test_a_huge_result_fails_its_job(queue, box):
+    @queue.task
+    async def grow() -> list:
+        tree = []
+        for _ in range(40):
+            tree = [tree, tree]
+        return tree
+
+    job = await queue.enqueue(grow())
+    await box.run()
+    assert "16 MiB" in (await job.info()).error

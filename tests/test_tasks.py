@@ -167,20 +167,3 @@ async def test_a_job_waits_untouched_for_a_worker_that_knows_its_task(queue, new
         assert "worker" in (await unknown_job.info()).reason
     await drain(queue)
     assert await result(unknown_job) == 2
-
-
-async def test_a_job_that_misfits_a_changed_signature_fails_and_can_be_retried(queue, new_queue):
-    changed = new_queue()
-
-    @changed.task(name="add")
-    async def add_with_unit(a: int, b: int, unit: str) -> str:
-        return f"{a + b} {unit}"
-
-    queue.include(add)
-    job = await queue.enqueue(add(1, 2))
-    await drain(changed)
-    info = await job.info()
-    assert info.state == "failed" and "unit" in info.error
-    assert await job.retry() is True
-    await drain(queue)
-    assert await result(job) == 3

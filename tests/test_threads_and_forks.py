@@ -123,3 +123,29 @@ async def test_sync_takes_no_connection_but_none(queue):
     assert queue.sync.enqueue(echo(), connection=None).id
     with pytest.raises(UsageError, match="await queue"):
         queue.sync.enqueue(echo(), connection=object())
+
+
+@pytest.mark.parametrize("embedded", [False, True])
+async def test_starting_a_process_under_uvloop_waits_for_no_transaction(processes, embedded):
+    script = """
+        import contextlib, threading, uvloop
+
+        async def main():
+            began, spawned = threading.Event(), threading.Event()
+
+            async def long_transaction(tx):
+                began.set()
+                return spawned.wait(20)
+
+            async with queue.worker() if sys.argv[1] == "True" else contextlib.nullcontext():
+                writing = queue.store.write(long_transaction)
+                await asyncio.to_thread(began.wait)
+                await (await asyncio.create_subprocess_exec("true")).wait()
+                Executor(queue).close()  # as for a process task
+                spawned.set()
+                assert await writing
+
+        from asyncq.worker.processes import Executor
+        uvloop.run(main())
+    """
+    await processes.script(script, str(embedded)).succeeds()

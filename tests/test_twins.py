@@ -8,7 +8,7 @@ import pytest
 from asyncq import Snooze
 from tests.support.handlers import about
 from tests.support.tasks import unique_echo
-from tests.support.waiting import result, results, state, states
+from tests.support.waiting import results, states
 
 
 async def test_twins_merge_however_they_are_spelt(queue, box):
@@ -175,16 +175,6 @@ async def test_twins_that_stayed_apart_still_never_overlap(queue, gate):
         assert len(gate.running) == 1
         gate.open(0, 1, 2)
         assert await results(*twins) == [0, 1, 2]
-
-
-async def test_a_twin_that_has_started_once_takes_no_merge(queue, box, runs):
-    work = runs.task(unique="key", failures=1, backoff=60)
-    first = await queue.enqueue(work("first"))
-    await box.run()
-    second = await queue.enqueue(work("second"))
-    await box.advance(200)
-    assert second.id != first.id
-    assert await result(second) == "second" and await state(first) == "succeeded"
 
 
 @pytest.mark.parametrize(

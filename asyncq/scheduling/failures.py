@@ -25,8 +25,8 @@ _READ = f"""
 """
 _DROP_UNUSED = """
     DELETE FROM asyncq_texts WHERE id = ANY($1)
-    AND NOT EXISTS (SELECT 1 FROM asyncq_failures f WHERE f.frames = asyncq_texts.id)
-    AND NOT EXISTS (SELECT 1 FROM asyncq_failures f WHERE f.messages = asyncq_texts.id)
+    AND (SELECT 1 FROM asyncq_failures f WHERE f.frames = asyncq_texts.id LIMIT 1) IS NULL
+    AND (SELECT 1 FROM asyncq_failures f WHERE f.messages = asyncq_texts.id LIMIT 1) IS NULL
 """
 
 

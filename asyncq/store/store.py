@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import math
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Awaitable, Callable, Coroutine
@@ -242,13 +243,22 @@ async def _do_nothing(tx: Transaction) -> None:
 _stores: weakref.WeakSet[Store] = weakref.WeakSet()
 _inherited: list[Engine] = []  # never to be closed or collected: they are the parent's
 _forking = threading.local()
+# These modules fork only to start a program. uvloop runs the fork hooks for that, on the loop.
+_ONLY_EXEC = (
+    "subprocess",
+    "asyncio.subprocess",
+    "anyio._backends._asyncio",
+    "asyncq.worker.descendants",
+)
 
 
 def _before_fork() -> None:
     # SQLite keeps the state of its file locks in memory. A child that inherited that state
     # would rely on locks that it does not hold, so the file is closed across a fork.
     _forking.done = threading.Event()
-    _forking.held = [(store, store.hold()) for store in list(_stores) if store._engine]
+    caller = sys._getframe().f_back
+    stores = [] if caller and caller.f_globals.get("__name__") in _ONLY_EXEC else list(_stores)
+    _forking.held = [(store, store.hold()) for store in stores if store._engine]
     for _, engine in _forking.held:
         if not engine.database.survives_fork:
             engine.suspend(_forking.done)

@@ -104,7 +104,7 @@ class _LogToWorker(logging.Handler):
         """The worker has the application's handlers too, and would write each line again."""
         for logger in logging.root.manager.loggerDict.values():
             if isinstance(logger, logging.Logger):
-                logger.handlers, logger.propagate = [], True
+                logger.handlers, logger.propagate, logger.disabled = [], True, False
         logging.root.handlers = [self]
         logging.root.setLevel(level)
 
@@ -118,7 +118,7 @@ def main() -> None:
     line = _Line(int(sys.argv[1]))
     # One loop for life, since a client that a module keeps is bound to the first that it meets.
     loop = asyncio.new_event_loop()
-    with descendants.looked_after(own_group=False), subtasks.containing_exits(loop):
+    with descendants.looked_after(loop, own_group=False), subtasks.containing_exits(loop):
         while request := line.receive():
             _serve(request, line, loop)
 

@@ -5,6 +5,7 @@ group, does not cut their jobs short, and a keeper in that group can end them al
 process ends. Python has no hook for a new process, so the functions that start one are wrapped.
 """
 
+import asyncio
 import functools
 import os
 import signal
@@ -23,16 +24,15 @@ from asyncq.store import private_files
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _KEEP = "import os, signal; signal.signal(15, signal.SIG_IGN); os.read(0, 1); os.killpg(0, 9)"
-_STDIN = 2  # its place among Popen's arguments, after the command
+_BEFORE_STDIN = 3  # of Popen's arguments; the rest are as a rule given by name
 
 
 class _Keeper:
     def __init__(self) -> None:
-        self._lock = threading.RLock()
         self._pid = self._pipe = 0
 
     def group(self) -> int:
-        with self._lock:
+        with starting:
             if not self._is_alive():
                 self._start()
             return self._pid
@@ -58,12 +58,17 @@ class _Keeper:
 _keeper = _Keeper()
 _workers: list[bool] = []  # for each that runs here, whether its handlers need the group
 _forking = threading.local()
+# Whoever starts a program waits for a pipe to close, which a fork meanwhile would keep open.
+starting = threading.RLock()
 
 
 @contextmanager
-def looked_after(own_group: bool = True) -> Iterator[None]:
+def looked_after(loop: asyncio.AbstractEventLoop, own_group: bool = True) -> Iterator[None]:
     """A process that has a session to itself needs no other group."""
     _wrap_starters()
+    if not isinstance(loop, asyncio.BaseEventLoop):  # uvloop does not use Popen
+        for name in {"subprocess_exec", "subprocess_shell"} - vars(loop).keys():
+            setattr(loop, name, functools.partial(_start_by_fork, getattr(loop, name)))
     _workers.append(own_group)
     try:
         yield
@@ -92,6 +97,26 @@ def _group() -> int | None:
     return _keeper.group() if running_job.get() and any(_workers) else None
 
 
+async def _start_by_fork(start: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+    """Given a function to run in the child, uvloop forks, and the hooks below place the child."""
+    if _wants_group(options):
+        options["preexec_fn"] = int
+    with starting:
+        loop = asyncio.get_running_loop()
+        started = asyncio.Task(start(*args, **options), loop=loop, eager_start=True)
+    return await started
+
+
+def _wants_group(options: dict[str, Any]) -> bool:
+    """Leave alone a child that the caller places itself. Keep the others from the terminal."""
+    placed = options.get("start_new_session") or options.get("preexec_fn")
+    if placed or options.get("process_group") is not None or not _group():
+        return False
+    if options.get("stdin") is None and os.isatty(0):  # reading there would suspend it
+        options["stdin"] = subprocess.DEVNULL
+    return True
+
+
 def _detached(command: Sequence[Any], **options: Any) -> int:
     process = subprocess.Popen(command, **options)
     process.returncode = 0  # the caller collects it
@@ -104,13 +129,10 @@ def _wrap_starters() -> None:
 
     @functools.wraps(popen)
     def popen_in_group(self: Any, /, *args: Any, **options: Any) -> None:
-        placed = options.get("start_new_session") or options.get("preexec_fn")
-        if not placed and options.get("process_group") is None and (group := _group()):
-            options["process_group"] = group
-            # The terminal would suspend it for reading there.
-            if len(args) <= _STDIN + 1 and options.get("stdin") is None and os.isatty(0):
-                options["stdin"] = subprocess.DEVNULL
-        popen(self, *args, **options)
+        if len(args) <= _BEFORE_STDIN and _wants_group(options):
+            options["process_group"] = _group()
+        with starting:
+            popen(self, *args, **options)
 
     @functools.wraps(system)
     def system_in_group(command: Any) -> int:
@@ -134,6 +156,7 @@ def _wrap_starters() -> None:
 
 
 def _before_fork() -> None:
+    starting.acquire()
     _forking.mask = _forking.group = None
     if _workers:
         _forking.group = _group()
@@ -142,6 +165,7 @@ def _before_fork() -> None:
 
 
 def _after_fork_in_parent() -> None:
+    starting.release()
     if _forking.mask is not None:
         signal.pthread_sigmask(signal.SIG_SETMASK, _forking.mask)
 
@@ -150,6 +174,7 @@ def _after_fork_in_child() -> None:
     global _keeper
     _keeper = _Keeper()
     _workers.clear()
+    starting.release()
     if _forking.mask is not None:
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGINT, signal.default_int_handler)

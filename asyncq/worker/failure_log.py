@@ -25,7 +25,7 @@ class FailureLog:
         level = logging.WARNING if retried else logging.ERROR
         if not log.isEnabledFor(level):
             return
-        sequel = f"will be retried in {outcome.wait / SECOND:.3g} s" if retried else "has ended"
+        sequel = f"will be retried in {outcome.wait / SECOND:.4g} s" if retried else "has ended"
         head = f"Job {outcome.job} ({task}) failed on attempt {outcome.attempt} and {sequel}."
         text, description = outcome.traceback.rstrip(), outcome.error or ""
         cause = (level, task, description.partition(":")[0], *split(outcome.traceback)[0])

@@ -16,7 +16,7 @@ from asyncq.registry import PlainHook
 from asyncq.scheduling.board import ARGUMENTS
 from asyncq.store.location import Location
 from asyncq.tasks import Task
-from asyncq.worker import portable_errors
+from asyncq.worker import descendants, portable_errors
 from asyncq.worker.lifeline import Child, describe_exit
 lazy from asyncq.worker.attempt import Attempt
 lazy from asyncq.worker.crew import Host
@@ -67,11 +67,12 @@ class Executor:
         self._queue = queue
         self._at_rest = True
         self._sleeps: list[asyncio.Future[None]] = []
-        self._socket, theirs = socket.socketpair()
         start = f"import sys; sys.path[:] = {list(map(str, sys.path))!r}; "
         start += "from asyncq.worker.child import main; main()"
-        with theirs:
-            self._child = Child(["-u", "-c", start, str(theirs.fileno())], [theirs.fileno()])
+        with descendants.starting:
+            self._socket, theirs = socket.socketpair()
+            with theirs:
+                self._child = Child(["-u", "-c", start, str(theirs.fileno())], [theirs.fileno()])
         self._socket.setblocking(False)
 
     @property

@@ -61,7 +61,7 @@ class Shift:
                     if (resources := await stack.enter_async_context(hook())) is not None:
                         self.crew.resources = resources
                 log.disabled = False  # `dictConfig` disables all loggers that it does not name
-                stack.enter_context(descendants.looked_after())
+                stack.enter_context(descendants.looked_after(self._loop))
                 stack.enter_context(subtasks.containing_exits(self._loop))
                 stack.enter_context(watchdog.watching(self.crew.watch))
                 self.started.set_result(None)

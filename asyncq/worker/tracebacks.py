@@ -11,7 +11,8 @@ def format_error(error: BaseException) -> str:
     try:
         return _format(error)
     except BaseException:  # formatting reads attributes of the exception, which is user code
-        return _with_frames(error, describe(error) + "\n")
+        cause = f"{describe(error.__cause__)}\n\n" if error.__cause__ else ""
+        return cause + _with_frames(error, describe(error) + "\n")
 
 
 def _format(error: BaseException) -> str:

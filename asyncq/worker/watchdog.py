@@ -70,10 +70,11 @@ class _Watchdog:
     def add(self, watch: Watch) -> None:
         with self._lock:
             self.watches.append(watch)
+            self._warned_at = {}
             self._used[watch.clock] = time.clock_gettime(watch.clock)
             if not self._running:
                 self._running, brake.is_in_handler = True, running_job.get
-                self._process_time, self._warned_at = time.process_time(), {}
+                self._process_time = time.process_time()
                 threading.Thread(target=self._run, name="asyncq watchdog", daemon=True).start()
 
     def _run(self) -> None:
@@ -111,12 +112,10 @@ class _Watchdog:
         self._hogged_for = max(self._hogged_for - span, 0) if by_task else 0
         for watch, running, blocked, used in on_loops:
             # One long call in C may end, and its job too, before this thread gets to look.
-            computing = used / 1e6 > most and late > _LATE
-            culprit = running or (watch.slow_task if computing else None)
-            if culprit and computing and (blocked or late > _STARVED):
-                self._note_hog(now)
-            if culprit:
-                self._warn(_BLOCKS, culprit, max(blocked, late if computing else 0), now)
+            if culprit := running or watch.slow_task:
+                if used / 1e6 > most and late > (_LATE if blocked else _STARVED):
+                    self._note_hog(now)
+                self._warn(_BLOCKS, culprit, max(blocked, late), now)
             watch.slow_task = None
 
     def _note_hog(self, now: float) -> None:

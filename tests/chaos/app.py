@@ -79,6 +79,8 @@ async def follower(leader: int) -> None:
 async def twin(key: int) -> None:
     with logged(key=key):
         await asyncio.sleep(0.03)
+        if random.random() < 0.3:
+            raise Snooze(0.02)
 
 
 async def _limited(key: int) -> None:

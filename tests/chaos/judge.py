@@ -39,11 +39,18 @@ def most_at_once(attempts):
 
 
 class Judge:
-    """`entries` are in order of time, and `states` has each stored job's state at the end."""
+    """`entries` are in order of time, and `states` has each stored job's state at the end.
 
-    def __init__(self, entries, states):
-        self._states = states
-        self._acks = [entry.facts for entry in entries if entry.event == "ack"]
+    `heirs` has, for each job that merged into a twin after it was stored, that twin.
+    """
+
+    def __init__(self, entries, states, heirs=()):
+        self._states, self._heirs = states, dict(heirs)
+        self._acks = [
+            entry.facts | {"jobs": [self._heirs.get(job, job) for job in entry.facts["jobs"]]}
+            for entry in entries
+            if entry.event == "ack"
+        ]
         self._faults = [entry for entry in entries if entry.event == "fault"]
         self._doomed_at = {
             fault.facts["target"]: fault.at
@@ -64,6 +71,7 @@ class Judge:
                 attempt = running[process, facts["job"]].pop()
                 attempt.end, attempt.ending = at, event
         for attempt in attempts:
+            attempt.job = self._heirs.get(attempt.job, attempt.job)
             attempt.end = attempt.end or alive_at[attempt.process]
         return attempts
 
@@ -106,8 +114,8 @@ class Judge:
     def _lost_enqueues(self):
         for ack in self._acks:
             for job in ack["jobs"]:
-                if (attempts := self._by_job.get(job)) and attempts[0].start < ack["asked"]:
-                    yield f"An enqueue was merged into job {job}, which had started."
+                if (attempts := self._by_job.get(job)) and attempts[-1].start < ack["asked"]:
+                    yield f"An enqueue was merged into job {job}, whose last run had started."
 
     def _dependencies(self):
         for ack in self._acks:
@@ -120,8 +128,13 @@ class Judge:
         for parent, child in self._dependencies():
             if parent in self._by_job and child in self._by_job:
                 last = self._by_job[parent][-1]
-                if last.ending != "done" or self._by_job[child][0].start < last.end:
+                if last.ending != "done" or self._first_start(child) < last.end:
                     yield f"Job {child} started before its parent, job {parent}, had succeeded."
+
+    def _first_start(self, job):
+        """A twin may have run for other enqueues before one with a parent merged into it."""
+        attempts = self._by_job[job]
+        return attempts[-1 if attempts[0].task == "twin" else 0].start
 
     def _follow_ups_not_once(self):
         followers = grouped(self._attempts, lambda attempt: attempt.leader)

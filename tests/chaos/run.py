@@ -5,10 +5,10 @@ import random
 import sqlite3
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from signal import SIGKILL, SIGSTOP, SIGTERM
 
-from asyncq import JobState, Queue
+from asyncq import JobNotFound, JobState, Queue
 from asyncq.store.interface import Reader
 from tests.chaos import log
 from tests.chaos.fleet import Member
@@ -44,13 +44,20 @@ async def run(url, folder, jobs, faults, seed):
             await _inflict(faults, seconds, random.Random(seed), workers, producers)
             problems = await _finish(queue, workers, producers)
         states = await _states(queue)
+        entries = log.read(folder)
+        named = {job for e in entries if e.event == "ack" for job in e.facts["jobs"]}
+        named |= {entry.facts["job"] for entry in entries if entry.event == "start"}
+        heirs = {}
+        for job in named - states.keys():
+            with suppress(JobNotFound):  # the judge will report it lost
+                heirs[job] = await queue.job(job).resolve()
         moves = await queue.store.read(Reader.value, "SELECT last_move FROM asyncq_meta")
         counted = {state: await queue.count(state=state) for state in JobState}
     if +Counter(counted) != Counter(states.values()):
         problems.append(f"The counters say {counted}, and the rows {Counter(states.values())}.")
     problems += _damage(url)
     problems += [line for member in workers + producers for line in member.complaints()]
-    judge = Judge(log.read(folder), states)
+    judge = Judge(entries, states, heirs)
     return problems + judge.violations(), judge.figures() | {"moves logged in fast drains": moves}
 
 

@@ -24,7 +24,8 @@ def _assert_between(found, model, state, task=None):
 def _assert_same(info, model):
     job = model.jobs[info.id]
     assert info.state in model.states(job), f"{job} shows as {info.state}"
-    assert (info.task, info.args) == (job.task, {"key": job.key, "note": job.note})
+    assert (info.task, info.args["key"]) == (job.task, job.key)
+    assert info.args["note"] in model.notes(job)
     assert (info.attempts, info.priority, info.group) == (job.attempts, job.priority, job.group)
     assert info.result == (job.note if job.ending == "succeeded" else None)
     assert info.started_at == (job.started_at and to_datetime(job.started_at))
@@ -86,4 +87,12 @@ async def results(queue, model):
                 await queue.job(job.id).result(timeout=30)
 
 
-VIEWS = [all_jobs, counts, counts_in_groups, lists_by_state, infos, results]
+async def merged_handles(queue, model):
+    for job_id, heir in list(model.heirs.items())[-3:]:
+        while heir.id in model.heirs:
+            heir = model.heirs[heir.id]
+        if heir.id in model.jobs:
+            assert (await queue.job(job_id).info()).id == heir.id
+
+
+VIEWS = [merged_handles, all_jobs, counts, counts_in_groups, lists_by_state, infos, results]

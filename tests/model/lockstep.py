@@ -60,14 +60,14 @@ class Lockstep:
             worker.end_attempt(job, kind, wait, holds)
             if holds:
                 self.referee.hold(job, wait)
-            self.model.end_attempt(job, kind, wait)
+        self.model.end_attempts(jobs, kind, wait)
         self.model.stepped_at = self.model.now
         for _ in range(20):
             for row in worker.step(after_rollback):
                 job = self.model.jobs[row[board.ID]]
-                assert json.loads(row[board.ARGUMENTS]) == {"key": job.key, "note": job.note}
                 assert row[board.ATTEMPTS] == job.attempts
                 self.referee.judge_start(worker, job)
+                assert json.loads(row[board.ARGUMENTS]) == {"key": job.key, "note": job.note}
             after_rollback = False
             if worker.wake_at > self.model.now:
                 break
@@ -84,8 +84,7 @@ class Lockstep:
             worker.leave()
         else:
             assert self.system.recover(worker) == len(jobs)
-        for job in jobs:
-            self.model.end_attempt(job, "stopped" if how == "stopped" else "crashed")
+        self.model.end_attempts(jobs, "stopped" if how == "stopped" else "crashed")
         if how == "superseded":
             for other in self.workers:
                 self.step(other)

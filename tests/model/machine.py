@@ -119,6 +119,15 @@ class QueueMachine(RuleBasedStateMachine):
         options = Options(after, 0 if twin.at else delay, twin.at, None, priority)
         self.run.enqueue("enqueue", [(twin.task, twin.key)], options)
 
+    @precondition(lambda self: self.model.where(lambda job: job.spec.unique and job.worker))
+    @rule(pick=picks, kind=st.sampled_from(["retry", "snoozed", "failed"]), wait=waits)
+    def overtake(self, pick, kind, wait):
+        """Newer arguments arrive while a twin runs, and then that twin does not succeed."""
+        twin = choose(self.model.where(lambda job: job.spec.unique and job.worker), pick)
+        self.run.enqueue("enqueue", [(twin.task, twin.key)], Options())
+        [worker] = [worker for worker in self.run.workers if worker.token == twin.worker]
+        self.run.step(worker, [twin], kind, wait)
+
     # Workers
 
     def _end_attempts(self, pick, count, *outcome, **how):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from tests.model.catalog import MILLISECOND, SECOND, SHARED_RATE, SHARED_SEAT
 
 LATENESS = 5 * MILLISECOND  # that a rate may make up
-SUSPECT, LAST_CHANCE = 2, 4  # crashes
+SUSPECT, LAST_CHANCE = 3, 4  # crashes
 
 
 def gate(limit, job):

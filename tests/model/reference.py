@@ -3,6 +3,7 @@
 Where the manual leaves a choice, the model is told what the queue chose, and judges it.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ MOST_CRASHES = 5
 class Call(NamedTuple):
     task: str
     key: int
-    note: int  # differs between any two calls
+    note: int  # rises with each call
 
 
 class Options(NamedTuple):
@@ -47,6 +48,7 @@ class Job:
     attempts: int = 0
     crashes: int = 0
     cancelling: bool = False
+    outdated_below: int = 0  # it ran for its `at`, after a twin with this note
 
     @property
     def spec(self):
@@ -75,6 +77,8 @@ class Model:
         self.stepped_at = 0  # a job that has fallen due shows as scheduled until a worker looks
         self.jobs = {}
         self.paused = set()
+        self.heirs = {}  # for each job that has merged into a twin, that twin
+        self._notes_run = defaultdict(set)  # by task and key, of unique jobs
         self._last_id = 0
 
     def where(self, condition):
@@ -116,8 +120,7 @@ class Model:
             mergeable = [
                 twin.id
                 for twin in self.twins(job)
-                if twin.started_at is None
-                and (twin.at, unmet(twin.parents)) == (job.at, unmet(parents))
+                if twin.queued and (twin.at, unmet(twin.parents)) == (job.at, unmet(parents))
             ]
             if mergeable:
                 assert job_id in mergeable, f"{job} was not merged into one of {mergeable}"
@@ -131,20 +134,54 @@ class Model:
 
     def _merge(self, twin, new):
         twin.note = new.note
-        twin.parents |= new.parents
-        twin.priority = max(twin.priority, new.priority)
-        twin.not_before = min(twin.not_before, new.not_before)
-        if debounce := twin.spec.debounce:
+        self._combine(twin, new)
+        if (debounce := twin.spec.debounce) and twin.started_at is None:
             quiet = min(self.now + debounce, twin.created_at + twin.spec.debounce_max)
             twin.due = max(quiet, twin.not_before)
-        else:
-            twin.due = min(twin.due, new.due)
+
+    def _combine(self, twin, other):
+        twin.parents |= other.parents
+        twin.priority = max(twin.priority, other.priority)
+        twin.not_before = min(twin.not_before, other.not_before)
+        twin.due = min(twin.due, other.due)
+
+    def _merge_reruns(self, reruns):
+        for job in reruns:
+            free = [j for j in (job, *self.twins(job)) if j.queued and j.id in self.jobs]
+            free = [j for j in free if not (j.at or unmet(j.parents))]
+            heir = min(free, key=lambda j: j.id, default=None)
+            for other in free:
+                if other is not heir:
+                    self._absorb(heir, other)
+
+    def _absorb(self, heir, other):
+        newest = max(heir, other, key=lambda j: (max(j.note, j.outdated_below), j.id))
+        heir.note, heir.outdated_below = newest.note, newest.outdated_below
+        self._combine(heir, other)
+        heir.crashes = max(heir.crashes, other.crashes)
+        del self.jobs[other.id]
+        self.heirs[other.id] = heir
+        for child in self.where(lambda job: other in job.parents):
+            child.parents = child.parents - {other} | {heir}
+
+    def notes(self, job):
+        """Those that the job may show. A twin takes newer arguments some time before it starts."""
+        newer = {note for note in self._notes_run[job.task, job.key] if note > job.note}
+        return {job.note} | (set() if job.worker or job.ending == "succeeded" else newer)
 
     def start(self, job, worker):
-        job.worker, job.started_at = worker, self.now
+        if job.spec.unique:
+            run = self._notes_run[job.task, job.key]
+            latest = max(run, default=0)
+            if job.at:  # its arguments were meant for that time
+                job.outdated_below = latest
+            elif latest > job.outdated_below:
+                job.note = max(job.note, latest)
+            run.add(job.note)
+        job.worker, job.started_at, job.at = worker, self.now, None
         job.attempts += 1
 
-    def end_attempt(self, job, kind, wait=0):
+    def _end_attempt(self, job, kind, wait):
         job.worker = None
         job.crashes += kind == "crashed"
         cut_off = kind in ("crashed", "stopped")
@@ -157,6 +194,12 @@ class Model:
         else:
             job.attempts -= kind != "retry"
             job.due = self.now + wait
+
+    def end_attempts(self, jobs, kind, wait=0):
+        """Those that one worker reports together."""
+        for job in jobs:
+            self._end_attempt(job, kind, wait)
+        self._merge_reruns([job for job in jobs if job.queued])
 
     def cancel(self, jobs):
         jobs = [job for job in jobs if job.ending is None and not job.cancelling]
@@ -178,6 +221,7 @@ class Model:
             for job in back:
                 job.ending = job.finished_at = None
                 job.crashes, job.due = 0, max(self.now, job.not_before)
+        self._merge_reruns(revived)
         return len(asked & revived)
 
     def delete(self, jobs):

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import socket
 import subprocess
@@ -17,6 +18,16 @@ HOW_TO_INSTALL = "Install PostgreSQL (apt install postgresql, or brew install po
 def find_binaries() -> Path | None:
     """The folder that holds the server's programs, or None if they are not installed."""
     return next((folder for folder in _candidates() if (folder / "postgres").exists()), None)
+
+
+def find_version(least: int) -> Path | None:
+    """As `find_binaries`, for a major version of at least `least`."""
+    for folder in (*_candidates(), Path(os.environ.get("ASYNCQ_TEST_NEW_POSTGRES", ""), "bin")):
+        if (folder / "postgres").exists():
+            version = subprocess.check_output([folder / "postgres", "--version"], text=True)
+            if int(re.findall(r"\d+", version)[0]) >= least:
+                return folder
+    return None
 
 
 def _candidates() -> Iterator[Path]:
@@ -50,8 +61,10 @@ class PostgresServer:
     on their subnets are trusted. The superuser is `postgres`, and needs no password.
     """
 
-    def __init__(self, durable: bool = True, *, listen: Iterable[str] = ()) -> None:
-        binaries = find_binaries()
+    def __init__(
+        self, durable: bool = True, *, listen: Iterable[str] = (), binaries: Path | None = None
+    ) -> None:
+        binaries = binaries or find_binaries()
         if binaries is None:
             raise FileNotFoundError(f"No PostgreSQL server binaries were found. {HOW_TO_INSTALL}.")
         self.binaries = binaries

@@ -178,6 +178,8 @@ class PostgresDatabase(Database):
         if self._writer:
             try:
                 await asyncio.wait_for(self._writer.execute("ROLLBACK"), 1)
+                if self._writer.get_settings().default_transaction_read_only == "on":
+                    self._writer.terminate()  # it was demoted, and another host may take writes
             except Exception:
                 self._writer.terminate()
 
