@@ -16,6 +16,7 @@ from pathlib import Path
 
 import small_site
 from fastapi import FastAPI, HTTPException
+lazy import httpx  # the application itself has no use for it
 
 from asyncq import Queue
 
@@ -90,8 +91,6 @@ def edits(site: Path) -> list[tuple[str, str]]:
 
 
 async def main() -> None:
-    import httpx  # the application itself has no use for it
-
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     transport = httpx.AsyncHTTPTransport(retries=5)  # uvicorn listens only after the lifespan began

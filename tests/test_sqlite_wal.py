@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.stores import sqlite_only
 from tests.support.tasks import echo
+from tests.support.waiting import until
 
 pytestmark = sqlite_only
 
@@ -74,3 +75,11 @@ async def test_sqlite_runs_no_checkpoint_of_its_own(producers, url, monkeypatch)
     size = os.path.getsize(url)
     assert max(await wal_sizes(producers, url, 100)) > 1100 * 4096  # its own start at 1,000 pages
     assert os.path.getsize(url) == size
+
+
+async def test_it_shrinks_when_only_the_application_writes(producers, url):
+    await producers[0].enqueue(echo())
+    with contextlib.closing(sqlite3.connect(url, isolation_level=None)) as connection:
+        connection.execute("PRAGMA wal_autocheckpoint = 0")
+        connection.execute("CREATE TABLE pages AS SELECT zeroblob(?)", [10 * LIMIT])
+        await until(lambda: os.path.getsize(f"{url}-wal") <= LIMIT)

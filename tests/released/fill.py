@@ -57,7 +57,7 @@ async def fill(url):
         await queue.enqueue(save("draft", "page"))
         await until(2, state="scheduled")
         await (await queue.enqueue(save("final", "page"))).result()
-        await queue.enqueue_many(work(f"bulk {n}") for n in range(200))
+        await queue.enqueue_many(work(f"bulk {n}") for n in range(400))
         while True:
             await queue.store.write(die_in_mid_drain)
 

@@ -30,7 +30,7 @@ async def test_every_job_is_there_and_goes_on(new_queue, url, monkeypatch):
     work, _, _ = define_tasks(queue, is_old=False)
     before = await queue.jobs(limit=1_000)
     jobs = {info.args["text"]: queue.job(info.id) for info in before}
-    assert len(jobs) == await queue.count() == 210
+    assert len(jobs) == await queue.count() == 410
     assert (await jobs["hangs"].info()).state == "running"
     [failure] = await jobs["fails"].failures()
     assert failure.error == "Fail: down" and "Traceback" in failure.traceback
@@ -43,7 +43,7 @@ async def test_every_job_is_there_and_goes_on(new_queue, url, monkeypatch):
     assert "rate" in (await jobs.pop("held").info()).reason
     results = {text: await job.result() for text, job in jobs.items()}
     assert results == {text: text for text in jobs} | {"draft": "final"}
-    assert {info.attempts for info in await queue.jobs(limit=200, task="work")} == {1}
+    assert {info.attempts for info in await queue.jobs(limit=400, task="work")} == {1}
 
 
 async def only_one_is_left(queue):
