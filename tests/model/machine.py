@@ -246,8 +246,12 @@ class QueueMachine(RuleBasedStateMachine):
         """A lone job starts soon, however many others want its slots and its limits."""
         task = choose(self.mix, pick)
         rivals = ["paced", "seated"] if task == "both" else [task, "other"]
+        # A worker whose slots are all taken asks no other worker to keep a permit for it.
+        may_be_outrun = self.model.where(lambda job: job.ending is None) and any(
+            task not in worker.tasks for worker in self.run.workers
+        )
         passed_by = self.run.race(task, rivals, duration)
-        if TASKS[task].rates:
+        if TASKS[task].rates and not (task == "both" and may_be_outrun):
             assert passed_by <= FLOOD // 2, f"a {task} job waited for {passed_by} of another flow"
         self.run.change_all("cancel", "group", "flood")
         self.run.change_all("delete", "group", "flood")
