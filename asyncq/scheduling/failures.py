@@ -7,6 +7,7 @@ traceback is split into its frames and its messages, and each distinct text is s
 import json
 import re
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ class FailedAttempt(NamedTuple):
     traceback: str
 
 
+@lru_cache(256)  # the log and the store each need it
 def split(traceback: str) -> tuple[list[str], list[str]]:
     """Its runs of frames, and the text before, between and after them."""
     parts = _FRAMES.split(traceback)
@@ -44,17 +46,19 @@ def split(traceback: str) -> tuple[list[str], list[str]]:
 
 
 async def record(tx: Transaction, failed: Sequence[FailedAttempt]) -> None:
-    ids: dict[str, int] = {}
+    texts: dict[int, str] = {}
 
-    def id_of(parts: list[str]) -> int:
+    @cache
+    def id_of(*parts: str) -> int:
         text = json.dumps(parts, ensure_ascii=False)
-        return ids.get(text) or ids.setdefault(text, int(digest(text), 16) >> 65)
+        texts[text_id := int(digest(text), 16) >> 65] = text
+        return text_id
 
     rows = []
     for job, attempt, error, traceback in failed:
         frames, messages = split(traceback)
-        rows.append((job, attempt, tx.now, "", "", id_of(frames), id_of([error, *messages])))
-    await bulk.insert(tx, "asyncq_texts", {"id": [*ids.values()], "text": [*ids]}, "DO NOTHING")
+        rows.append((job, attempt, tx.now, "", "", id_of(*frames), id_of(error, *messages)))
+    await bulk.insert(tx, "asyncq_texts", {"id": [*texts], "text": [*texts.values()]}, "DO NOTHING")
     columns = "job attempt at error traceback frames messages"
     await bulk.insert_rows(tx, "asyncq_failures", columns, rows)
 

@@ -72,6 +72,7 @@ class Crew:
 
     def start(self, claims: Sequence[Claim], standing: Standing) -> None:
         tasks, attempts, loop = self.registry.by_any_name, self.attempts, self._loop
+        self.watch.begin()
         wrapped = bool(self.registry.around_job) or tracing.is_tracing()
         for lane, jobs in claims:
             task = tasks[lane.task]

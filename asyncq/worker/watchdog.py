@@ -42,6 +42,11 @@ class Watch:
         self._loop = asyncio.get_running_loop()
         self._asked_at: float | None = None
 
+    def begin(self) -> None:
+        """Say that attempts are starting."""
+        if not _watchdog.needed.is_set():
+            _watchdog.needed.set()
+
     def blocked_for(self, now: float) -> float:
         if (asked_at := self._asked_at) is not None:
             return now - asked_at
@@ -61,6 +66,7 @@ class _Watchdog:
     def __init__(self) -> None:
         self.watches: list[Watch] = []
         self.thread_tasks: dict[int, str] = {}  # what each thread runs or last ran, by its clock
+        self.needed = threading.Event()  # while it is not set, the thread costs nothing
         self._lock = threading.Lock()
         self._running = False
         self._used: dict[int, float] = {}
@@ -79,8 +85,13 @@ class _Watchdog:
 
     def _run(self) -> None:
         while watches := self._watched():
-            began = monotonic()
             busy = any(watch.attempts for watch in watches)
+            if not (busy or self.needed.is_set()):
+                brake.needed_from = math.inf
+                self.needed.wait()
+                continue
+            self.needed.clear()
+            began = monotonic()
             # If this thread is kept from running, transactions must not wait for its word.
             starved_at = began + _TICK + _STARVED if busy else math.inf
             brake.needed_from = 0 if began - self._hogged_at < _REMEMBER else starved_at
@@ -150,6 +161,7 @@ def watching(watch: Watch) -> Iterator[None]:
     finally:
         with suppress(ValueError):  # this is a forked child
             _watchdog.watches.remove(watch)
+        _watchdog.needed.set()
 
 
 def note_thread(task: str) -> None:
