@@ -45,6 +45,7 @@ class Watch:
     def begin(self) -> None:
         """Say that attempts are starting."""
         if not _watchdog.needed.is_set():
+            _watchdog.needed_at = monotonic()
             _watchdog.needed.set()
 
     def blocked_for(self, now: float) -> float:
@@ -67,6 +68,7 @@ class _Watchdog:
         self.watches: list[Watch] = []
         self.thread_tasks: dict[int, str] = {}  # what each thread runs or last ran, by its clock
         self.needed = threading.Event()  # while it is not set, the thread costs nothing
+        self.needed_at = 0.0
         self._lock = threading.Lock()
         self._running = False
         self._used: dict[int, float] = {}
@@ -81,21 +83,23 @@ class _Watchdog:
             if not self._running:
                 self._running, brake.is_in_handler = True, running_job.get
                 self._process_time = time.process_time()
+                self.needed.clear()
                 threading.Thread(target=self._run, name="asyncq watchdog", daemon=True).start()
 
     def _run(self) -> None:
         while watches := self._watched():
             busy = any(watch.attempts for watch in watches)
+            began = monotonic()
             if not (busy or self.needed.is_set()):
                 brake.needed_from = math.inf
                 self.needed.wait()
-                continue
+                began, busy = self.needed_at, True  # a handler may have held the GIL since then
             self.needed.clear()
-            began = monotonic()
+            watches = self.watches.copy()
             # If this thread is kept from running, transactions must not wait for its word.
             starved_at = began + _TICK + _STARVED if busy else math.inf
             brake.needed_from = 0 if began - self._hogged_at < _REMEMBER else starved_at
-            time.sleep(_TICK)
+            time.sleep(max(began + _TICK - monotonic(), 0))
             self._look(watches, monotonic() - began)
 
     def _watched(self) -> list[Watch]:
@@ -161,7 +165,7 @@ def watching(watch: Watch) -> Iterator[None]:
     finally:
         with suppress(ValueError):  # this is a forked child
             _watchdog.watches.remove(watch)
-        _watchdog.needed.set()
+        watch.begin()  # so that the thread sees that it may end
 
 
 def note_thread(task: str) -> None:
