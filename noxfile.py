@@ -17,6 +17,7 @@ def check(session):
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
+    session.run("lint-imports", "--no-cache")
     session.run(*PYTEST, *session.posargs)
 
 

@@ -6,8 +6,12 @@ lazy import asyncq.metrics as metrics
 lazy import asyncq.notify as notify
 lazy import asyncq.testing as testing
 lazy import asyncq.web as web
-lazy from asyncq.context import CurrentJob, current_job
-lazy from asyncq.errors import (
+lazy from asyncq.client.job import Job
+lazy from asyncq.client.queue import Queue
+lazy from asyncq.tasks.current_job import CurrentJob, current_job
+lazy from asyncq.tasks.decorator import task
+lazy from asyncq.tasks.task import Call, Task, TaskOptions
+lazy from asyncq.values.errors import (
     AsyncqError,
     AttemptStopped,
     Deadlock,
@@ -23,12 +27,9 @@ lazy from asyncq.errors import (
     StoreUnavailable,
     UsageError,
 )
-lazy from asyncq.info import Event, Failure, JobInfo, JobState
-lazy from asyncq.job import Job
-lazy from asyncq.limits import Concurrency, Rate, Snooze
-lazy from asyncq.overview import Overview, Sample
-lazy from asyncq.queue import Queue
-lazy from asyncq.tasks import Call, Task, TaskOptions, task
+lazy from asyncq.values.info import Event, Failure, JobInfo, JobState
+lazy from asyncq.values.limits import Concurrency, Rate, Snooze
+lazy from asyncq.values.overview import Overview, Sample
 lazy from asyncq.worker.worker import Worker
 
 __all__ = [

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from itertools import accumulate
 from typing import get_args
 
-from asyncq.checks import check_integer
-from asyncq.errors import StoreError, UsageError, bad_option
-from asyncq.extras import require
+from asyncq.client.queue import Queue
 from asyncq.overview import Histogram, Overview, TaskSummary, WorkerState
-from asyncq.queue import Queue
+from asyncq.values.checks import check_integer
+from asyncq.values.errors import StoreError, UsageError, bad_option
+from asyncq.values.extras import require
 
 require("metrics", "prometheus_client")
 

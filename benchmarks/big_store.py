@@ -6,10 +6,10 @@ written with SQL, because running them would take longer than all the measuremen
 
 import asyncio
 
-from asyncq.scheduling.books import Books
-from asyncq.scheduling.meter import PERIOD
-from asyncq.store import bulk
-from asyncq.times import HOUR
+from asyncq.client.queue import client_of
+from asyncq.reports.meter import PERIOD
+from asyncq.tables import bulk
+from asyncq.values.times import HOUR
 from benchmarks import probe
 from benchmarks.features import app
 from benchmarks.features.app import queue
@@ -44,9 +44,11 @@ async def fill(jobs: int) -> None:
     await _in_batches(jobs // 5 - await queue.count(), delay=7 * 86400)
     # The ended jobs come last, so that no held job is found by looking at the newest few.
     while missing := jobs - await queue.count():
-        await queue.store.write(_add_ended, min(missing, _AT_ONCE), groups)
-    await queue.store.write(_add_activity)
-    stored = await queue.store.read(lambda r: r.value("SELECT count(*) FROM asyncq_jobs"))
+        await client_of(queue).store.write(_add_ended, min(missing, _AT_ONCE), groups)
+    await client_of(queue).store.write(_add_activity)
+    stored = await client_of(queue).store.read(
+        lambda r: r.value("SELECT count(*) FROM asyncq_jobs")
+    )
     check_count("rows of jobs", stored, jobs)
 
 
@@ -55,23 +57,22 @@ async def _in_batches(jobs: int, **options) -> None:
         await queue.enqueue_many(calls(app.nap, min(_AT_ONCE, jobs - start)), **options)
 
 
-async def _add_ended(tx, jobs: int, groups: int) -> None:
-    books, ids = Books(tx), list(await tx.reserve_ids(jobs))
+async def _add_ended(work, jobs: int, groups: int) -> None:
+    ids = list(await work.reserve_ids(jobs))
     share = -(-jobs // len(TASKS))
     for n, task in enumerate(TASKS):
         own = ids[n * share : (n + 1) * share]
         for state, chosen in (("failed", own[: share // 100]), ("succeeded", own[share // 100 :])):
-            await tx.execute(_ENDED, chosen, task, state, BIG_GROUP, groups, tx.now)
-            books.counts[task, state] += len(chosen)
-    await books.close()
+            await work.execute(_ENDED, chosen, task, state, BIG_GROUP, groups, work.now)
+            work.counts[task, state] += len(chosen)
 
 
-async def _add_activity(tx) -> None:
-    end = tx.now // PERIOD * PERIOD
+async def _add_activity(work) -> None:
+    end = work.now // PERIOD * PERIOD
     rows = [
         (at, task, name, 10)
         for at in range(end - 3 * HOUR, end, PERIOD)
         for task in TASKS
         for name in ("started", "ended", "errors", "wait sum", "backlog")
     ]
-    await bulk.insert(tx, "asyncq_activity", bulk.by_column("at task name n", rows))
+    await bulk.insert(work, "asyncq_activity", bulk.by_column("at task name n", rows))

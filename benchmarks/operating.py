@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from statistics import median
 
 from asyncq import Queue
+from asyncq.client.queue import client_of
 from benchmarks import big_store
 from benchmarks.features import app
 from benchmarks.features.app import queue
@@ -79,7 +80,7 @@ async def measure(options: argparse.Namespace) -> None:
     async with queue:
         if not await queue.count():
             await big_store.fill(options.jobs)
-        print(f"{await queue.count():,} jobs in {queue.store.name}", flush=True)
+        print(f"{await queue.count():,} jobs in {client_of(queue).store.name}", flush=True)
         await time_queries()
         if options.rounds:
             await time_drains(options.drain, options.rounds)

@@ -40,3 +40,10 @@ def test_type_checkers_see_the_same_objects_as_programs():
 
 def test_other_names_are_not_exported():
     assert not hasattr(asyncq, "Store")
+
+
+def test_a_queue_shows_only_what_the_reference_has(tmp_path):
+    reference = Path(__file__).parents[1].joinpath("docs/reference.md").read_text()
+    shown = [name for name in dir(asyncq.Queue(tmp_path / "jobs.db")) if name[0] != "_"]
+    assert "enqueue" in shown
+    assert [name for name in shown if f"queue.{name}" not in reference] == []

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from asyncq.checks import printable
 from asyncq.cli.common import counted, run, url_option
 from asyncq.cli.options import duration, filter_options, given, job_id
+from asyncq.values.checks import printable
 lazy from asyncq import JobState, Queue
 
 

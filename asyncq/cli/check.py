@@ -5,11 +5,12 @@ lazy import asyncio
 
 import click
 
-from asyncq.checks import printable
 from asyncq.cli.common import counted, run, url_option
 from asyncq.cli.options import duration
-from asyncq.figures import span
+from asyncq.values.checks import printable
+from asyncq.values.figures import span
 lazy from asyncq import Overview, Queue, StoreUnavailable
+lazy from asyncq.client.queue import client_of
 
 _RESTART_TIME = 60.0  # a deploy may leave a task without a worker for this long
 _TIMEOUT = 5.0
@@ -61,8 +62,8 @@ def find_problems(overview: Overview, max_wait: float | None, min_workers: int) 
 async def _read(queue: Queue) -> Overview:
     try:
         async with asyncio.timeout(_TIMEOUT):
-            await queue.store.check_room()
+            await client_of(queue).store.check_room()
             return await queue.overview()
     except TimeoutError:
-        late = f"The store {queue.store.name} did not answer within {_TIMEOUT:g} s."
+        late = f"The store {client_of(queue).store.name} did not answer within {_TIMEOUT:g} s."
         raise StoreUnavailable(late) from None

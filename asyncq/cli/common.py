@@ -10,9 +10,10 @@ lazy import asyncio
 import click
 lazy from rich.console import Console
 
-from asyncq.checks import printable
-from asyncq.errors import AsyncqError
+from asyncq.values.checks import printable
+from asyncq.values.errors import AsyncqError
 lazy from asyncq import Queue
+lazy from asyncq.client.queue import client_of
 
 _FIRST_CONTACT = 2.0
 
@@ -54,11 +55,11 @@ def run[T](command: Callable[[Queue], Awaitable[T]], queue: Queue | None = None)
 
 async def check_store(queue: Queue) -> None:
     """Fail soon if the store is out of reach. The library would wait half a minute, or for ever."""
-    opening = queue.store.open()
+    opening = client_of(queue).store.open()
     while not (await asyncio.wait([opening], timeout=_FIRST_CONTACT))[0]:
-        if trouble := queue.store.trouble:
+        if trouble := client_of(queue).store.trouble:
             opening.cancel()
-            if queue.store.location.is_file:  # a file that is locked does exist
+            if client_of(queue).store.location.is_file:  # a file that is locked does exist
                 return
             raise trouble
     await opening

@@ -10,7 +10,7 @@ import click
 lazy import uvicorn
 
 from asyncq.cli.common import run, url_option
-from asyncq.errors import UsageError
+from asyncq.values.errors import UsageError
 lazy from asyncq import Queue
 lazy from asyncq.web.board.token import behind_token
 

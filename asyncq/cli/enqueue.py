@@ -15,8 +15,9 @@ lazy from rich.progress import Progress
 from asyncq.cli.common import console, counted, given_url, run, url_option
 from asyncq.cli.loading import load_queue
 from asyncq.cli.options import duration, job_id
-from asyncq.errors import AsyncqError, InvalidArguments, UsageError, describe
+from asyncq.values.errors import AsyncqError, InvalidArguments, SessionMissing, UsageError, describe
 lazy from asyncq import Call, Job, Queue, Task
+lazy from asyncq.client.queue import client_of
 
 
 def _instant(text: str) -> datetime:
@@ -58,13 +59,20 @@ def enqueue(
         raise click.UsageError("Give either --args or --from, not both.")
     queue = _application_queue(target)
     task = _find_task(queue, name)
-    if task.policy.as_user and options["session"] is None:
-        raise UsageError(f"Task {name!r} runs as a user; give that user's --session.")
-    if file is None:
-        text = "{}" if text is None else text
-        job = run(lambda queue: queue.enqueue(_call(task, text, "--args"), **options), queue)
-        click.echo(f"Enqueued job {job.id}.")
-        return
+    try:
+        if file is None:
+            args = "{}" if text is None else text
+            job = run(lambda queue: queue.enqueue(_call(task, args, "--args"), **options), queue)
+            click.echo(f"Enqueued job {job.id}.")
+        else:
+            _enqueue_file(queue, task, file, options)
+    except SessionMissing:
+        raise UsageError(f"Task {name!r} runs as a user; give that user's --session.") from None
+
+
+def _enqueue_file(
+    queue: Queue, task: Task[Any, Any], file: BinaryIO, options: dict[str, Any]
+) -> None:
     lines = _read_lines(file)
     jobs = run(lambda queue: _enqueue_lines(queue, task, lines, options), queue)
     merged = len(jobs) - len(set(jobs))
@@ -75,12 +83,12 @@ def enqueue(
 def _application_queue(target: str) -> Queue:
     if (url := given_url()) is None:
         return load_queue(target)
-    wanted = Queue(url).store.name
+    wanted = client_of(Queue(url)).store.name
     os.environ["ASYNCQ_URL"] = url
     queue = load_queue(target)
-    if queue.store.name != wanted:
+    if client_of(queue).store.name != wanted:
         raise UsageError(
-            f"{target} names its own store, {queue.store.name}; leave out --url, "
+            f"{target} names its own store, {client_of(queue).store.name}; leave out --url, "
             "or make it a Queue() without a URL."
         )
     return queue

@@ -9,9 +9,9 @@ lazy from datetime import datetime
 
 import click
 
-from asyncq.checks import printable
 from asyncq.cli.common import run, url_option
 from asyncq.cli.options import filter_options, given, job_id
+from asyncq.values.checks import printable
 lazy from asyncq import JobInfo, Queue
 
 _LONGEST_CELL = 200

@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-from asyncq.errors import UsageError
+from asyncq.values.errors import UsageError
 lazy from asyncq import Queue
 
 

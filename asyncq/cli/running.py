@@ -16,11 +16,13 @@ lazy import uvloop
 
 from asyncq import Queue, Task, UsageError
 from asyncq.cli.common import check_store
-from asyncq.cli.last_words import end_threads_and_put_back
+from asyncq.cli.hard_stop import end_threads_and_put_back
 from asyncq.cli.loading import load_queue
 from asyncq.cli.logs import show_logs
 from asyncq.cli.supervisor import DRAINED, supervise
-from asyncq.worker import lifeline, repertoire
+from asyncq.client.queue import client_of
+from asyncq.worker import task_selection
+from asyncq.worker.processes import lifeline
 lazy from asyncq.metrics import serve_metrics
 
 log = logging.getLogger("asyncq")
@@ -53,7 +55,7 @@ def serve(options: Options) -> None:
     supervised = lifeline.hold_on()
     queue = load_queue(options.target)
     show_logs()
-    chosen = repertoire.chooser(options.tasks or None)(queue.registry)
+    chosen = task_selection.chooser(options.tasks or None)(client_of(queue).registry)
     if not supervised:
         asyncio.run(_check_store(queue))
     with ExitStack() as stack:
@@ -75,7 +77,7 @@ def _work(queue: Queue, chosen: list[Task[Any, Any]], options: Options, supervis
 
     def on_signal(number: int) -> None:
         # A service manager may signal us as well as our supervisor, which passes the signal on.
-        if not (supervised and number == signal.SIGTERM and worker.shift.stopping):
+        if not (supervised and number == signal.SIGTERM and worker.loop.stopping):
             log.info("Stopping. Running jobs get up to %g s; another signal ends the wait.", grace)
             worker.stop()
 
@@ -87,16 +89,18 @@ def _work(queue: Queue, chosen: list[Task[Any, Any]], options: Options, supervis
         async with queue:
             await worker.run(options.until_empty)
         log.info("Stopped.")
-        if worker.shift.cut_jobs_short:  # their threads, if any, would keep Python from exiting
+        if worker.loop.cut_jobs_short:  # their threads, if any, would keep Python from exiting
             sys.stdout.flush()
-            if worker.shift.crew.attempts:
+            if worker.loop.slots.attempts:
                 signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
-                end_threads_and_put_back(queue.store.location, worker.shift.link.token)
+                end_threads_and_put_back(
+                    client_of(queue).store.location, worker.loop.registration.token
+                )
             if any(not thread.daemon for thread in threading.enumerate()[1:]):
                 os._exit(0)
 
     _runner()(work())
-    if supervised and not worker.shift.stopping:
+    if supervised and not worker.loop.stopping:
         sys.exit(DRAINED)
 
 
@@ -113,11 +117,11 @@ async def _check_store(queue: Queue) -> None:
 
 
 def _log_start(queue: Queue, tasks: list[Task[Any, Any]], concurrency: int) -> None:
-    log.info("Worker started on %s with %d slots.", queue.store.name, concurrency)
+    log.info("Worker started on %s with %d slots.", client_of(queue).store.name, concurrency)
     for task in tasks:
-        limits = "; ".join(limit.label for limit in queue.registry.all_limits(task))
+        limits = "; ".join(limit.label for limit in client_of(queue).registry.all_limits(task))
         log.info("Task %s%s", task.name, f", limited by {limits}" if limits else "")
-    for schedule in queue.registry.schedules.values():
+    for schedule in client_of(queue).registry.schedules.values():
         log.info("Schedule %s: %s", schedule.task, schedule.timing)
     if not tasks:
         log.warning("The queue has no tasks. Import the modules that define them.")

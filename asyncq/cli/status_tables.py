@@ -6,10 +6,10 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from asyncq import JobState, Overview
-from asyncq.checks import printable
 from asyncq.cli.common import counted
-from asyncq.figures import amount, span
 from asyncq.overview import TaskSummary, WorkerSummary
+from asyncq.values.checks import printable
+from asyncq.values.figures import amount, span
 
 _ALWAYS_SHOWN = ("ready", "running", "succeeded", "failed")
 

@@ -2,9 +2,10 @@
 
 import click
 
-from asyncq.checks import printable
 from asyncq.cli.common import check_store, counted, existing_queue, run, url_option
+from asyncq.values.checks import printable
 lazy from asyncq import Queue
+lazy from asyncq.client.queue import client_of
 
 
 @click.command()
@@ -14,7 +15,7 @@ def backup(file: str) -> None:
     """Write an SQLite store to a new file. Workers may keep running."""
     queue = existing_queue()
     run(lambda queue: queue.backup(file), queue)
-    click.echo(printable(f"Backed up {queue.store.name} to {file}."))
+    click.echo(printable(f"Backed up {client_of(queue).store.name} to {file}."))
 
 
 @click.command()
@@ -24,11 +25,16 @@ def copy(from_url: str, to_url: str) -> None:
     """Copy a stopped queue into an empty store of either kind."""
     source, target = existing_queue(from_url), Queue(to_url)
     copied = counted(run(lambda source: _copy(source, target), source))
-    click.echo(printable(f"Copied {copied} from {source.store.name} to {target.store.name}."))
+    click.echo(
+        printable(
+            f"Copied {copied} from {client_of(source).store.name} to {client_of(target).store.name}."
+        )
+    )
 
 
 async def _copy(source: Queue, target: Queue) -> int:
     async with target:
-        if not target.store.location.is_file:  # a file is made only once the source is found fit
+        # A file is made only once the source is found fit.
+        if not client_of(target).store.location.is_file:
             await check_store(target)
         return await source.copy_to(target)

@@ -12,7 +12,7 @@ from importlib.util import cache_from_source
 import anyio
 lazy from watchfiles import PythonFilter, awatch
 
-from asyncq.worker.lifeline import Child, describe_exit
+from asyncq.worker.processes.lifeline import Child, describe_exit
 
 log = logging.getLogger("asyncq")
 

@@ -1,6 +1,6 @@
 """Ready-made `on_finished` tasks: an e-mail, and a signed webhook."""
 
-from asyncq.extras import require
+from asyncq.values.extras import require
 
 require("notify", "aiosmtplib", "httpx", "idna")
 

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from asyncq.times import SECOND, Duration, duration
+from asyncq.values.times import SECOND, Duration, duration
 
 _LONGEST = 24 * 3600.0
 

@@ -24,7 +24,7 @@ from asyncq.notify.notices import (
     summary,
     value_for,
 )
-from asyncq.tasks import default_backoff
+from asyncq.tasks.task import default_backoff
 
 # The endpoint is gone, or refuses what every attempt would send. Other answers, such as 400, 401
 # and 404, also come from a receiver that is being deployed, or whose secret is being changed.

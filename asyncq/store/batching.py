@@ -8,12 +8,13 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from asyncq.errors import StoreError, StoreUnavailable
 from asyncq.store import continuity
 from asyncq.store.gil import brake
 from asyncq.store.interface import CommitInDoubt, Database
+from asyncq.values.errors import StoreError, StoreUnavailable
 
 log = logging.getLogger("asyncq")
 
@@ -24,7 +25,14 @@ _MOST_REQUESTS = 2_000
 # An operation serves a list of items at once, and answers each with a result or an exception.
 type Operation = Callable[[Any, list[Any]], Awaitable[Sequence[Any]]]
 type Future = asyncio.Future[Any] | concurrent.futures.Future[Any]
-type Request = tuple[Operation, Any, Future, float]  # the last is when its patience began to run
+
+
+@dataclass(slots=True, eq=False)
+class Request:
+    operation: Operation
+    item: Any
+    future: Future
+    since: float  # when its patience began to run
 
 
 class Batcher:
@@ -54,7 +62,7 @@ class Batcher:
             await asyncio.wait([self._task], timeout=0.05)
 
     def _is_awaited(self) -> bool:
-        return any(not request[2].done() for request in (*self._serving, *self.requests.copy()))
+        return any(not request.future.done() for request in (*self._serving, *self.requests.copy()))
 
     async def _drain(self) -> None:
         try:
@@ -71,10 +79,10 @@ class Batcher:
         return [self.requests.popleft() for _ in range(count)]
 
     async def _serve(self, batch: list[Request]) -> None:
-        while batch := [request for request in batch if not request[2].done()]:
+        while batch := [request for request in batch if not request.future.done()]:
             groups: dict[Operation, list[Request]] = {}
             for request in batch:
-                groups.setdefault(request[0], []).append(request)
+                groups.setdefault(request.operation, []).append(request)
             batch = [request for group in groups.values() for request in group]
             try:
                 async with self.busy:
@@ -90,7 +98,7 @@ class Batcher:
                     return
                 results = [explained or error] * len(batch)
             self._warned, self.trouble = False, None
-            _deliver([request[2] for request in batch], results)
+            _deliver([request.future for request in batch], results)
             return
 
     async def _run(self, groups: dict[Operation, list[Request]]) -> list[Any]:
@@ -102,17 +110,19 @@ class Batcher:
     async def _wait(self, batch: list[Request], trouble: StoreError) -> None:
         """Pause before another try, and let go of those who have waited long enough."""
         now, self.trouble = time.monotonic(), trouble
-        waiting = [r for r in (*batch, *self.requests.copy()) if not r[2].done()]
-        late = [r[2] for r in waiting if now - r[3] >= PATIENCE]
+        waiting = [r for r in (*batch, *self.requests.copy()) if not r.future.done()]
+        late = [r.future for r in waiting if now - r.since >= PATIENCE]
         _deliver(late, [StoreUnavailable(*trouble.args) for _ in late])
-        if not self._warned and any(now - r[3] > _WARN_AFTER or r[3] == math.inf for r in waiting):
+        if not self._warned and any(
+            now - r.since > _WARN_AFTER or r.since == math.inf for r in waiting
+        ):
             self._warned = True
             log.warning("%s Waiting for it.", trouble)
         # A late caller's loop may be blocked, so its future cannot be relied on to show it.
         given_up = set(late)
-        batch[:] = [request for request in batch if request[2] not in given_up]
+        batch[:] = [request for request in batch if request.future not in given_up]
         for request in self.requests.copy():
-            if request[2] in given_up:
+            if request.future in given_up:
                 self.requests.remove(request)
         await asyncio.sleep(0.1)
 
@@ -145,14 +155,14 @@ class Writer(Batcher):
                 await self._database.rollback()
                 trouble = self._explain(error) or error
                 await self._wait(batch, StoreError(f"{trouble} The last change may be stored."))
-                batch = [request for request in batch if not request[2].done()]
+                batch = [request for request in batch if not request.future.done()]
         return True  # nobody is left to tell, and nothing must run twice
 
 
 async def _apply(session: Any, groups: dict[Operation, list[Request]]) -> list[Any]:
     results: list[Any] = []
     for operation, requests in groups.items():
-        results += await operation(session, [request[1] for request in requests])
+        results += await operation(session, [request.item for request in requests])
     return results
 
 

@@ -1,4 +1,4 @@
-"""Noticing, at the start of a transaction, that the store or its clock has gone back.
+"""Noticing, at the start of a transaction, that the store has gone back in time.
 
 A standby that takes over, or a restored backup, lacks the last commits. Their job ids and event
 cursors are still in callers' hands, so the store skips past any that can have been given out. It
@@ -8,14 +8,8 @@ also begins a new *epoch*, at which workers and listeners check what they believ
 from typing import NamedTuple
 
 from asyncq.store.interface import META_COLUMNS, Meta, Reader, Transaction, Watermark, only_row
-from asyncq.times import SECOND
 
 _MARGIN = 100_000
-
-_SHORTEN_WAITS = """
-    UPDATE asyncq_jobs SET run_at = run_at - $1, not_before = not_before - $1
-    WHERE lane IS NULL AND state IN ('waiting', 'scheduled') AND coalesce(wait_kind, '') <> 'at'
-"""
 
 
 class Glimpse(NamedTuple):
@@ -41,11 +35,6 @@ async def check(tx: Transaction, watermark: Watermark) -> None:
         lost = _MARGIN if tx.was_only_restarted() else most_lost(meta.clock, tx.now)
         await begin_epoch(tx, lost, seen)
     meta.origin = tx.origin
-    if (step := meta.clock - tx.now) > SECOND:
-        # Whatever was to wait for a while must not wait for the clock to catch up as well.
-        await tx.write(_SHORTEN_WAITS, step)
-        meta.clock, meta.next_due = tx.now, 0
-        tx.announce("work")
 
 
 def most_lost(last_change: int, now: int) -> int:

@@ -1,6 +1,6 @@
-"""The seam between the scheduling rules and the two databases.
+"""What the two databases have in common.
 
-Rules write PostgreSQL's SQL, within the subset that `sqlite/dialect.py` can translate.
+Statements are in PostgreSQL's SQL, within the subset that `sqlite/dialect.py` can translate.
 """
 
 from abc import ABC, abstractmethod
@@ -11,8 +11,8 @@ from operator import attrgetter
 from time import time_ns
 from typing import Any, Literal, Protocol
 
-from asyncq.errors import StoreError, StoreUnavailable
-from asyncq.times import SECOND
+from asyncq.values.errors import StoreError, StoreUnavailable
+from asyncq.values.times import SECOND
 
 type Rows = Sequence[Any]  # each row is a sequence of columns
 type Channel = Literal["work", "events"]
@@ -32,8 +32,8 @@ class Meta:
     last_lane: int  # rises when a lane opens, or an older job returns to one
     last_event: int
     next_due: int  # no scheduled job is due before this
-    last_move: int  # the end of the write-behind log
-    folded: int  # how much of that log is in the job rows
+    last_move: int  # the end of the claim log
+    folded: int  # how much of that log has been checkpointed
     notices: int  # rises when workers must look again at pauses, cancels and their own row
     last_revision: int  # orders the arguments of twins
     clock: int  # about when the store last changed

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from asyncq.errors import UsageError, bad_option
+from asyncq.values.errors import UsageError, bad_option
 
 _HOST = r"(?:\[[\w:.%]+\]|[\w.%-]*)(?::\d{1,5})?"
 # The credentials end at the first @ that a well-formed remainder follows, so a password may hold

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from asyncq.errors import StoreError
-from asyncq.times import NEVER
+from asyncq.values.errors import StoreError
+from asyncq.values.times import NEVER
 
 _SPELLING = {
     "sqlite": {
@@ -173,6 +173,8 @@ FROM asyncq_jobs j WHERE id IN (
     WHERE started_at IS NOT NULL AND twin IN (SELECT twin FROM asyncq_jobs WHERE revision > 0)
     GROUP BY twin
 );
+
+UPDATE asyncq_workers SET wants = '{{}}';
 
 -- The parts of tracebacks, by digest, so that failures with one cause share them.
 CREATE TABLE asyncq_texts (id {id}, text TEXT NOT NULL);

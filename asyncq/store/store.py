@@ -1,4 +1,4 @@
-"""The store as the rest of asyncq uses it: from any thread, event loop or forked child."""
+"""Reaching a database from any thread, event loop or forked child."""
 
 import asyncio
 import concurrent.futures
@@ -12,12 +12,12 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, Concatenate
 
-from asyncq.errors import StoreError, StoreFull, UsageError
 from asyncq.store import continuity, schema
-from asyncq.store.batching import Batcher, Future, Operation
+from asyncq.store.batching import Batcher, Future, Operation, Request
 from asyncq.store.engine import Engine
 from asyncq.store.interface import Clock, Database, Meta, Reader, Transaction, system_clock
 from asyncq.store.location import Location
+from asyncq.values.errors import StoreError, UsageError
 lazy from asyncq.store.postgres.database import PostgresDatabase
 lazy from asyncq.store.sqlite.database import SqliteDatabase
 
@@ -41,30 +41,10 @@ class Store:
         self._wake_pending: tuple[Batcher, asyncio.AbstractEventLoop] | None = None
         _stores.add(self)
 
-    def write[**P, T](
-        self, rule: Callable[Concatenate[Transaction, P], Awaitable[T]], *a: P.args, **k: P.kwargs
-    ) -> asyncio.Future[T]:
-        """Run `rule` in a transaction, which it may share and which may be tried again."""
-        return self.ask(_each, (rule, a, k), write=True)
-
     def read[**P, T](
         self, query: Callable[Concatenate[Reader, P], Awaitable[T]], *a: P.args, **k: P.kwargs
     ) -> asyncio.Future[T]:
         return self.ask(_each, (query, a, k), write=False)
-
-    def read_consistently[T](
-        self, query: Callable[..., Awaitable[T]], *args: Any
-    ) -> asyncio.Future[T]:
-        """As `read`, for a query of several statements that must agree with each other."""
-        return self.ask(_each_in_snapshot, (query, args, {}), write=False)
-
-    async def write_to_free[T](self, rule: Callable[..., Awaitable[T]], *args: Any) -> T:
-        """As `write`, for a step towards freeing space, which must work on a full disk."""
-        try:
-            return await self.write(rule, *args)
-        except StoreFull:
-            await self.on_engine(_release_reserve)
-            return await self.write(rule, *args)
 
     async def compact(self) -> None:
         """Give the space of deleted jobs back to the disk, unless the store is busy or full."""
@@ -84,7 +64,7 @@ class Store:
                 schema.check_format(glimpse.meta.format, self.name)
                 if not glimpse.in_doubt:
                     return glimpse.meta
-                await self.write(_do_nothing)
+                await self.ask(_do_nothing, None, write=True)
         finally:
             self.release(engine)
 
@@ -119,11 +99,6 @@ class Store:
 
     def open(self) -> asyncio.Future[Any]:
         return self.read(Reader.value, "SELECT 1")
-
-    def write_from_thread[T](
-        self, rule: Callable[..., Awaitable[T]], *args: Any, patient: bool = False
-    ) -> concurrent.futures.Future[T]:
-        return self.ask_from_thread(_each, (rule, args, {}), patient=patient)
 
     def ask(
         self, operation: Operation, item: Any, *, write: bool, patient: bool = False
@@ -200,7 +175,7 @@ class Store:
             engine = self._engine or self._start()
             batcher = engine.writer if write else engine.reader
             since = math.inf if patient else monotonic()
-            batcher.requests.append((operation, item, future, since))
+            batcher.requests.append(Request(operation, item, future, since))
         return engine, batcher
 
     def _wake(self, engine: Engine, batcher: Batcher) -> None:
@@ -223,21 +198,13 @@ def _database(location: Location) -> Callable[[Location, bool, bool, Clock | Non
         ) from None
 
 
-async def _each(session: Any, calls: list[Any]) -> list[Any]:
-    return [await rule(session, *args, **kwargs) for rule, args, kwargs in calls]
+async def _each(reader: Reader, calls: list[Any]) -> list[Any]:
+    return [await query(reader, *args, **kwargs) for query, args, kwargs in calls]
 
 
-async def _each_in_snapshot(reader: Reader, calls: list[Any]) -> list[Any]:
-    async with reader.snapshot():
-        return await _each(reader, calls)
-
-
-async def _release_reserve(database: Database) -> None:
-    database.release_reserve()
-
-
-async def _do_nothing(tx: Transaction) -> None:
+async def _do_nothing(tx: Transaction, items: list[None]) -> list[None]:
     """A write for the sake of what every transaction checks."""
+    return items
 
 
 _stores: weakref.WeakSet[Store] = weakref.WeakSet()
@@ -248,7 +215,7 @@ _ONLY_EXEC = (
     "subprocess",
     "asyncio.subprocess",
     "anyio._backends._asyncio",
-    "asyncq.worker.descendants",
+    "asyncq.worker.processes.descendants",
 )
 
 

@@ -1,7 +1,7 @@
 """asyncq in a Starlette or FastAPI application."""
 
 # ruff: noqa: E402
-from asyncq.extras import require
+from asyncq.values.extras import require
 
 require("web", "starlette", "jinja2")
 

@@ -1,83 +1,98 @@
-"""One run of one job, from its stored arguments to an outcome."""
+"""One run of one job, as its handler sees it and as its worker keeps track of it."""
 
 import asyncio
-import inspect
 import os
-from collections.abc import Awaitable, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Mapping
 from datetime import datetime
-from time import perf_counter
 from typing import Any
 
-from asyncq import tracing
-from asyncq.checks import MAX_ERROR_BYTES
-from asyncq.context import CurrentJob, handler_is_over, running_job
-from asyncq.drafts import AttemptRef
-from asyncq.errors import InvalidArguments, SessionExpired, describe
-from asyncq.registry import PlainHook
-from asyncq.scheduling import board
-from asyncq.scheduling.exchange import Standing
-from asyncq.scheduling.finish import Outcome
-from asyncq.steering import Unwrapping
-from asyncq.tasks import Task
-from asyncq.times import SECOND, to_datetime
-from asyncq.worker import descendants, verdicts
-from asyncq.worker.hooks import KeepingError, call_within
-lazy from asyncq.worker.crew import Crew
+from asyncq.dispatch.poll import WorkerSnapshot
+from asyncq.lifecycle.endings import Progress
+from asyncq.store.interface import system_clock
+from asyncq.tables.claims import ReadyJob
+from asyncq.tasks.current_job import CurrentJob
+from asyncq.tasks.task import Task
+from asyncq.values.checks import MAX_ERROR_BYTES
+from asyncq.values.drafts import AttemptRef
+from asyncq.values.errors import describe
+from asyncq.values.limits import Limit
+from asyncq.values.times import to_datetime
+from asyncq.worker.host import Host
+
+
+class WorkerState:
+    """What all attempts of one worker share."""
+
+    def __init__(self, host: Host, on_progress: Callable[[int, Progress], None]) -> None:
+        self.host = host
+        self.on_progress = on_progress
+        self.store_name = host.store.name
+        self.clock_offset = 0  # of the store's clock from this machine's
+        self.clock = host.store.clock or (lambda: system_clock() + self.clock_offset)
+        self.pid = os.getpid()
+        self.resources: Any = None
+        self.stopping = False
+        self.stored_limits: Mapping[Limit, Limit] = {}
+        self.main_task: asyncio.Task[Any] | None = None
+
+    @property
+    def torn_down(self) -> bool:
+        """Whether the event loop is cancelling everything, the worker included."""
+        return bool(self.main_task and (self.main_task.cancelling() or self.main_task.done()))
 
 
 class Attempt(CurrentJob):
     __slots__ = (
-        *("began", "crew", "definition", "halted", "in_thread", "job", "runner", "standing"),
-        "time_limit",
+        *("asyncio_task", "began", "definition", "halted", "in_thread", "job", "snapshot"),
+        *("time_limit", "worker"),
     )
 
-    runner: asyncio.Task[None]
+    asyncio_task: asyncio.Task[None]
 
     def __init__(
         self,
-        crew: Crew,
+        worker: WorkerState,
         definition: Task[Any, Any],
         group: str | None,
-        job: Sequence[Any],
-        standing: Standing,
+        job: ReadyJob,
+        snapshot: WorkerSnapshot,
     ) -> None:
-        self.id = job[board.ID]
+        self.id = job.id
         self.task = definition.name
-        self.attempt = job[board.ATTEMPTS] + 1
+        self.attempt = job.attempts + 1
         self.group = group
-        self.session = job[board.SESSION]
-        self.resources = crew.resources
+        self.session = job.session
+        self.resources = worker.resources
         self.follow_ups = []
-        self.crew = crew
+        self.worker = worker
         self.definition = definition
         self.job = job
-        self.standing = standing
+        self.snapshot = snapshot
         self.began = 0.0
         self.halted = self.in_thread = False
         self.time_limit: asyncio.Timeout | None = None
 
     @property
     def snoozes(self) -> int:
-        return int(self.job[board.SNOOZES])
+        return self.job.snoozes
 
     @property
     def created_at(self) -> datetime:
-        return to_datetime(self.job[board.RUN_AT] - self.job[board.DELAY])
+        return to_datetime(self.job.run_at - self.job.delay)
 
     @property
     def now(self) -> datetime:
-        return to_datetime(self.crew.clock())
+        return to_datetime(self.worker.clock())
 
     @property
     def store_name(self) -> str:
-        return self.crew.store_name
+        return self.worker.store_name
 
     @property
     def attempt_ref(self) -> AttemptRef | None:
         if self.follow_ups is None:
             return None
-        return AttemptRef(self.id, self.standing.worker, self.standing.notices)
+        return AttemptRef(self.id, self.snapshot.worker, self.snapshot.notices)
 
     @property
     def is_stopped(self) -> bool:
@@ -88,122 +103,14 @@ class Attempt(CurrentJob):
         if not self.halted:
             self.halted = True
             if self.began:  # a task that is cancelled before it starts would never report
-                self.runner.cancel()
+                self.asyncio_task.cancel()
 
     def report(self, fraction: float, message: str | None) -> None:
         if self.follow_ups is not None:
-            self.crew.note_progress(self.id, fraction, message)
-
-    async def run(self, bare: bool) -> None:
-        """`bare` means an async task with nothing around it, which can skip some layers."""
-        crew = self.crew
-        if self.halted:
-            return crew.hand_in(self, Outcome(self.id, "unstarted", self.attempt))
-        running_job.set(self)
-        self.began = perf_counter()
-        signature, values = self.definition.signature, None
-        try:
-            values = self.arguments()
-            if bare:
-                value = await signature.apply(values)
-                result = None if value is None else signature.encode_result(value, crew.store_name)
-            else:
-                with KeepingError() as keeper:
-                    result = await self._run_wrapped(values, keeper)
-        except BaseException as error:
-            if isinstance(error, GeneratorExit) and running_job.get() is not self:
-                raise  # not the handler's own: an abandoned task is being collected
-            if os.getpid() != crew.pid:
-                descendants.exit_fork(error)
-            if values is None and isinstance(error, InvalidArguments):
-                return crew.hand_in(self, verdicts.misfit(self, error))
-            return crew.hand_in(self, verdicts.judge(self, error))
-        if os.getpid() != crew.pid:
-            descendants.exit_fork(None)
-        if self.follow_ups or self.job[board.LINKED]:
-            outcome = Outcome(self.id, "succeeded", self.attempt, result, self.follow_ups or ())
-            return crew.hand_in(self, outcome)
-        return crew.hand_in(self, result)
+            self.worker.on_progress(self.id, Progress(fraction, message))
 
     def arguments(self) -> dict[str, Any]:
-        return self.definition.signature.decode(self.job[board.ARGUMENTS], self.crew.queue)
+        return self.definition.signature.decode(self.job.args, self.worker.host)
 
     def describe(self, error: BaseException) -> str:
         return self.redact(describe(error), MAX_ERROR_BYTES)
-
-    async def _run_wrapped(self, values: dict[str, Any], keeper: KeepingError) -> str | None:
-        task, registry = self.definition, self.crew.registry
-        plain_hooks: list[PlainHook] = []
-        result = None
-        async with AsyncExitStack() as stack:
-            if tracing.is_tracing():
-                trace = self.job[board.TRACE]
-                span = tracing.process_span(self.task, self.id, self.attempt, trace)
-                stack.enter_context(tracing.failing(span, self.describe))
-            for hook in registry.around_job:
-                if not isinstance(hook, PlainHook):
-                    await stack.enter_async_context(hook())
-                elif task.executor:
-                    plain_hooks.append(hook)
-                else:
-                    stack.enter_context(hook.enter())
-            if task.policy.as_user:
-                if self.session is None:
-                    raise SessionExpired("it has no session")
-                if registry.restore_session:
-                    await stack.enter_async_context(registry.restore_session(self.session))
-            if task.executor == "process":
-                child = await stack.enter_async_context(
-                    self.crew.processes.lease(task, plain_hooks)
-                )
-                work = child.run(self, plain_hooks)
-            else:
-                work = self._execute(values, plain_hooks)
-            try:
-                with keeper.watching(), Unwrapping():
-                    result = await self._run_timed(work)
-            finally:
-                handler_is_over.set(True)
-        return result
-
-    async def _run_timed(self, work: Awaitable[str | None]) -> str | None:
-        if self.definition.timeout is None:
-            return await work
-        seconds = self.definition.timeout / SECOND
-        limit = self.time_limit = asyncio.timeout(seconds)
-        cause = None
-        try:
-            async with limit:
-                result = await work
-        except Exception as error:
-            if not limit.expired():
-                raise
-            # It shows where the handler was.
-            cause = error.__cause__ if isinstance(error, TimeoutError) else error
-        if limit.expired():  # even if the handler swallowed its cancellation
-            raise TimeoutError(f"The attempt timed out after {seconds:g} s.") from cause
-        return result
-
-    async def _execute(self, values: dict[str, Any], hooks: list[PlainHook]) -> str | None:
-        signature, threads = self.definition.signature, self.crew.threads
-        if hooks:
-            result: str | None = await threads.run(self, self._call_within, values, hooks)
-            return result
-        if self.definition.executor:
-            value = await threads.run(self, signature.apply, values)
-        else:
-            value = signature.apply(values)
-        if inspect.isawaitable(value):
-            value = await value
-        return signature.encode_result(value, self.store_name)
-
-    def _call_within(self, values: dict[str, Any], hooks: list[PlainHook]) -> str | None:
-        """In the handler's thread."""
-        signature = self.definition.signature
-
-        def call() -> str | None:
-            if inspect.isawaitable(value := signature.apply(values)):
-                value = self.crew.threads.await_on_loop(self, value)
-            return signature.encode_result(value, self.store_name)
-
-        return call_within([hook.enter for hook in hooks], call)

@@ -3,10 +3,10 @@
 import logging
 from time import monotonic
 
-from asyncq.checks import printable
-from asyncq.scheduling.failures import split
-from asyncq.scheduling.finish import Outcome
-from asyncq.times import SECOND
+from asyncq.lifecycle.endings import Outcome
+from asyncq.tables.failures import split
+from asyncq.values.checks import printable
+from asyncq.values.times import SECOND
 
 log = logging.getLogger("asyncq")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Self
 
-from asyncq.steering import Unwrapping
+from asyncq.tasks.steering import Unwrapping
 
 
 class KeepingError:

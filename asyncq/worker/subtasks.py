@@ -8,9 +8,9 @@ from collections.abc import Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from asyncq.context import running_job
-from asyncq.coroutines import CoroutineProxy
-from asyncq.errors import describe
+from asyncq.tasks.coroutines import CoroutineProxy
+from asyncq.tasks.current_job import running_job
+from asyncq.values.errors import describe
 
 
 @contextmanager

@@ -10,8 +10,9 @@ from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 
-from asyncq.worker import descendants, watchdog
-lazy from asyncq.worker.attempt import Attempt
+from asyncq.worker import watchdog
+from asyncq.worker.attempt import Attempt
+from asyncq.worker.processes import descendants
 
 
 class Threads:
@@ -32,7 +33,7 @@ class Threads:
                 outcome = function(*args), None
             except BaseException as error:  # SystemExit would end the event loop
                 outcome = None, error
-            if os.getpid() != attempt.crew.pid:
+            if os.getpid() != attempt.worker.pid:
                 descendants.exit_fork(outcome[1])
             attempt.in_thread = False
             return outcome

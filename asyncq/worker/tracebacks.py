@@ -2,7 +2,7 @@
 
 import traceback
 
-from asyncq.errors import describe
+from asyncq.values.errors import describe
 
 _stacks: dict[tuple[object, ...], str] = {}
 

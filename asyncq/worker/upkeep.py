@@ -9,23 +9,23 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from asyncq.errors import StoreError
-from asyncq.scheduling import prune, workers
-from asyncq.scheduling.inbox import HAS_MAIL, admit_inbox
-from asyncq.store.interface import Closable, Database, Meta, Reader, only_row
-from asyncq.store.store import Store
-from asyncq.times import SECOND
+from asyncq.lifecycle import crash_recovery, pruning
+from asyncq.lifecycle.inbox import admit_inbox
+from asyncq.store.interface import Closable, Database, Meta, Reader
+from asyncq.tables import inbox, workers
+from asyncq.tables.job_store import JobStore
+from asyncq.values.errors import StoreError
+from asyncq.values.times import SECOND
 
 log = logging.getLogger("asyncq")
 
 _LOOK_EVERY = 0.5
 _FULL_PRUNE_EVERY = 1200.0
-_LOOK = f"SELECT ({HAS_MAIL}), w.token FROM asyncq_meta LEFT JOIN asyncq_workers w ON TRUE"
 
 
 class Upkeep:
     def __init__(
-        self, store: Store, token: int, keep: int, seen: Callable[[Meta, int], None]
+        self, store: JobStore, token: int, keep: int, seen: Callable[[Meta, int], None]
     ) -> None:
         self._store = store
         self._token = token
@@ -63,17 +63,17 @@ class Upkeep:
 
     async def _look(self, database: Database) -> None:
         async def look(reader: Reader) -> tuple[int, bool, list[int]]:
-            rows = await reader.fetch(_LOOK)
-            others = [token for _, token in rows if token not in (None, self._token)]
-            return await reader.time(), only_row(rows)[0], await database.find_dead(others)
+            others = set((await workers.read_tokens(reader)).values()) - {self._token}
+            dead = await database.find_dead(list(others))
+            return await reader.time(), await inbox.has_rows(reader), dead
 
         meta = await self._store.look()
-        now, has_mail, dead = await self._store.read(look)
+        now, has_inbox, dead = await self._store.read(look)
         self._seen(meta, now)
-        if has_mail:
+        if has_inbox:
             await self._store.write(admit_inbox)
         for token in dead:
-            if count := await self._store.write(workers.recover, token):
+            if count := await self._store.write(crash_recovery.recover, token):
                 log.warning("A worker died. Recovered the %d job(s) that it was running.", count)
 
     async def _prune(self) -> None:
@@ -82,8 +82,8 @@ class Upkeep:
                 self._keep / SECOND + 30, _FULL_PRUNE_EVERY
             )
             self._pruned_to = 0
-            await prune.sweep(self._store, self._keep)
-        self._pruned_to = (await prune.prune(self._store, self._keep, self._pruned_to)).position
+            await pruning.sweep(self._store, self._keep)
+        self._pruned_to = (await pruning.prune(self._store, self._keep, self._pruned_to)).position
 
 
 async def _repeat(chore: Callable[[], Awaitable[None]], every: float) -> None:
@@ -91,7 +91,7 @@ async def _repeat(chore: Callable[[], Awaitable[None]], every: float) -> None:
         try:
             await chore()
         except StoreError as error:
-            log.debug("Upkeep has to wait: %s", error)  # the worker's own steps report it
+            log.debug("Upkeep has to wait: %s", error)  # the worker's own polls report it
         except Exception:
             log.exception("Upkeep failed, and will be tried again.")
         await asyncio.sleep(every)

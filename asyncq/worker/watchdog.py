@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sized
 from contextlib import contextmanager, suppress
 from time import monotonic
 
-from asyncq.context import running_job
 from asyncq.store.gil import brake
+from asyncq.tasks.current_job import running_job
 
 log = logging.getLogger("asyncq")
 

@@ -13,7 +13,7 @@ from asyncq.store.interface import Reader
 from tests.chaos import log
 from tests.chaos.fleet import Member
 from tests.chaos.judge import Judge
-from tests.support.stores import is_postgres
+from tests.support.stores import is_postgres, store_of
 
 WORKERS, PRODUCERS = 3, 2
 _FAULTS = (SIGKILL, SIGSTOP, SIGTERM)
@@ -51,7 +51,7 @@ async def run(url, folder, jobs, faults, seed):
         for job in named - states.keys():
             with suppress(JobNotFound):  # the judge will report it lost
                 heirs[job] = await queue.job(job).resolve()
-        moves = await queue.store.read(Reader.value, "SELECT last_move FROM asyncq_meta")
+        moves = await store_of(queue).read(Reader.value, "SELECT last_move FROM asyncq_meta")
         counted = {state: await queue.count(state=state) for state in JobState}
     if +Counter(counted) != Counter(states.values()):
         problems.append(f"The counters say {counted}, and the rows {Counter(states.values())}.")

@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from asyncq import JobFailed, JobState
-from asyncq.times import to_datetime
+from asyncq.values.times import to_datetime
+from tests.support.stores import store_of
 
 EVERYTHING = 1_000_000
 
@@ -42,7 +43,7 @@ async def all_jobs(queue, model):
     active = Counter((i.task, i.args["key"]) for i in unique if i.state in ("ready", "running"))
     assert max(active.values(), default=0) <= 1, f"twins are active together: {active}"
 
-    counters = await queue.store.read(
+    counters = await store_of(queue).read(
         lambda reader: reader.fetch("SELECT task, name, n FROM asyncq_counts WHERE n <> 0")
     )
     rows = Counter((info.task, info.state.value) for info in infos)

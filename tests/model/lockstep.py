@@ -3,8 +3,7 @@
 import itertools
 import json
 
-from asyncq.scheduling import board
-from asyncq.times import NEVER
+from asyncq.values.times import NEVER
 from tests.model.catalog import SECOND, TASKS
 from tests.model.referee import Referee
 from tests.model.reference import Call, Model, Options
@@ -48,12 +47,12 @@ class Lockstep:
 
     def join(self, slots, tasks=tuple(TASKS)):
         self.workers.append(self.system.new_worker(slots, tasks))
-        self.step(self.workers[-1])
+        self.poll(self.workers[-1])
 
     def running(self, worker):
         return [self.model.jobs[job_id] for job_id in worker.attempts]
 
-    def step(self, worker, jobs=(), kind="succeeded", wait=0, hold=False, after_rollback=False):
+    def poll(self, worker, jobs=(), kind="succeeded", wait=0, hold=False, after_rollback=False):
         """End the attempts of `jobs`, and claim until the worker would rest."""
         for job in jobs:
             holds = hold and bool(job.spec.rates)
@@ -61,13 +60,13 @@ class Lockstep:
             if holds:
                 self.referee.hold(job, wait)
         self.model.end_attempts(jobs, kind, wait)
-        self.model.stepped_at = self.model.now
+        self.model.polled_at = self.model.now
         for _ in range(20):
-            for row in worker.step(after_rollback):
-                job = self.model.jobs[row[board.ID]]
-                assert row[board.ATTEMPTS] == job.attempts
+            for row in worker.poll(after_rollback):
+                job = self.model.jobs[row.id]
+                assert row.attempts == job.attempts
                 self.referee.judge_start(worker, job)
-                assert json.loads(row[board.ARGUMENTS]) == {"key": job.key, "note": job.note}
+                assert json.loads(row.args) == {"key": job.key, "note": job.note}
             after_rollback = False
             if worker.wake_at > self.model.now:
                 break
@@ -87,17 +86,17 @@ class Lockstep:
         self.model.end_attempts(jobs, "stopped" if how == "stopped" else "crashed")
         if how == "superseded":
             for other in self.workers:
-                self.step(other)
+                self.poll(other)
             for job in jobs:
                 worker.end_attempt(job, "succeeded")
-            assert worker.step() == []
+            assert worker.poll() == []
 
     def race(self, task, rivals, duration):
         """Run a lone job against another flow's backlog. Tell how many of `rivals[0]` passed it."""
         crowd = Options(group="flood", priority=2)
         floods = [self.enqueue("enqueue_many", [(rival, 0)] * FLOOD, crowd) for rival in rivals]
         for worker in self.workers:
-            self.step(worker)
+            self.poll(worker)
         [lone] = self.enqueue("enqueue", [(task, 0)], Options(priority=2))
         self.run_until(lambda: lone.attempts or lone.ending, 16 * FLOOD, duration)
         return sum(job.attempts for job in floods[0])
@@ -115,7 +114,7 @@ class Lockstep:
             ended = False
             for worker in self.workers:
                 over = [j for j in self.running(worker) if j.started_at + duration <= model.now]
-                self.step(worker, over)
+                self.poll(worker, over)
                 ended |= bool(over)
             if not ended:  # an ending wakes the others at once
                 ends = [job.started_at + duration for job in model.where(lambda job: job.worker)]

@@ -6,7 +6,7 @@ from unittest.mock import patch
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from asyncq.scheduling import books, moves
+from asyncq.tables import claims, unit_of_work
 from tests.model import audit
 from tests.model.catalog import KEEP, MILLISECOND, SECOND, TASKS
 from tests.model.lockstep import FLOOD, START, Lockstep
@@ -20,7 +20,7 @@ waits = st.sampled_from([0, SECOND, 3 * SECOND])
 groups = st.sampled_from([None, None, "a", "b"])
 slots = st.sampled_from([1, 2, 3, 6])
 turns = st.lists(st.sampled_from([0, 0, 0, 1, 2]), min_size=2, max_size=8)  # of workers
-repertoires = st.sampled_from([tuple(TASKS), tuple(TASKS), tuple(TASKS)[::2], tuple(TASKS)[1::2]])
+task_sets = st.sampled_from([tuple(TASKS), tuple(TASKS), tuple(TASKS)[::2], tuple(TASKS)[1::2]])
 options = st.builds(
     Options,
     after=st.just(()) | st.lists(picks, max_size=2).map(tuple),
@@ -57,19 +57,21 @@ class QueueMachine(RuleBasedStateMachine):
 
     @initialize(
         mix=st.lists(tasks, min_size=1, max_size=4),
-        crew=st.lists(st.tuples(slots, repertoires), min_size=1, max_size=3),
-        streak=st.sampled_from([0, 1, 3, moves.STREAK]),
-        fold_after=st.sampled_from([moves.FOLD_AFTER, 25, 6, 1]),
-        page=st.sampled_from([books.PAGE, 1, 2]),
+        workers=st.lists(st.tuples(slots, task_sets), min_size=1, max_size=3),
+        streak=st.sampled_from([0, 1, 3, claims.STREAK]),
+        checkpoint_after=st.sampled_from([claims.CHECKPOINT_AFTER, 25, 6, 1]),
+        page=st.sampled_from([unit_of_work.PAGE, 1, 2]),
         unwatched=st.sampled_from([0, 0, 30]),
     )
-    def begin(self, mix, crew, streak, fold_after, page, unwatched):
+    def begin(self, mix, workers, streak, checkpoint_after, page, unwatched):
         # Small values send even a few jobs through the log that is meant for fast drains.
-        self._cleanups.enter_context(patch.multiple(moves, STREAK=streak, FOLD_AFTER=fold_after))
-        self._cleanups.enter_context(patch.object(books, "PAGE", page))
+        self._cleanups.enter_context(
+            patch.multiple(claims, STREAK=streak, CHECKPOINT_AFTER=checkpoint_after)
+        )
+        self._cleanups.enter_context(patch.object(unit_of_work, "PAGE", page))
         self.unwatched_steps = unwatched
         self.mix = mix  # few tasks in a run, so that their jobs meet
-        for worker in crew:
+        for worker in workers:
             self.run.join(*worker)
 
     # Reading
@@ -87,7 +89,7 @@ class QueueMachine(RuleBasedStateMachine):
 
     @rule(steps=st.integers(2, 12))
     def look_away(self, steps):
-        """A read folds the log of moves into the job rows, which could hide a fault."""
+        """A read makes a checkpoint of the claim log, which could hide a fault."""
         self.unwatched_steps = steps
 
     # Producers
@@ -126,7 +128,7 @@ class QueueMachine(RuleBasedStateMachine):
         twin = choose(self.model.where(lambda job: job.spec.unique and job.worker), pick)
         self.run.enqueue("enqueue", [(twin.task, twin.key)], Options())
         [worker] = [worker for worker in self.run.workers if worker.token == twin.worker]
-        self.run.step(worker, [twin], kind, wait)
+        self.run.poll(worker, [twin], kind, wait)
 
     # Workers
 
@@ -134,16 +136,16 @@ class QueueMachine(RuleBasedStateMachine):
         worker = choose([worker for worker in self.run.workers if worker.attempts], pick)
         running = self.run.running(worker)
         jobs = dict.fromkeys(choose(running, pick // 3 + n) for n in range(count))
-        self.run.step(worker, jobs, *outcome, **how)
+        self.run.poll(worker, jobs, *outcome, **how)
 
     @rule(pick=picks, after_rollback=st.booleans())
     def claim(self, pick, after_rollback):
-        self.run.step(choose(self.run.workers, pick), after_rollback=after_rollback)
+        self.run.poll(choose(self.run.workers, pick), after_rollback=after_rollback)
 
     @rule()
     def all_claim(self):
         for worker in self.run.workers:
-            self.run.step(worker)
+            self.run.poll(worker)
 
     @precondition(has_attempts)
     @rule(pick=picks, count=slots, after_rollback=st.sampled_from([False, False, True]))
@@ -165,13 +167,13 @@ class QueueMachine(RuleBasedStateMachine):
         how=st.sampled_from(["crashed", "superseded", "stopped"]),
         times=st.sampled_from([1, 1, 2, 4]),
         slots=slots,
-        repertoire=repertoires,
+        known=task_sets,
     )
-    def crash(self, pick, how, times, slots, repertoire):
+    def crash(self, pick, how, times, slots, known):
         worker = choose(self.run.workers, pick)
         for _ in range(times):
             self.run.remove(worker, how)
-            self.run.join(slots, repertoire)
+            self.run.join(slots, known)
             worker = self.run.workers[-1]
 
     @rule(turns=turns, unwatched=st.integers(1, 6))
@@ -179,7 +181,7 @@ class QueueMachine(RuleBasedStateMachine):
         """Leave a fast drain half done, for the next steps to run into."""
         for pick in turns:
             worker = choose(self.run.workers, pick)
-            self.run.step(worker, self.run.running(worker))
+            self.run.poll(worker, self.run.running(worker))
             self.model.now += MILLISECOND // 10
         self.unwatched_steps = max(self.unwatched_steps, unwatched)
 

@@ -74,7 +74,7 @@ def unmet(parents):
 class Model:
     def __init__(self, now):
         self.now = now
-        self.stepped_at = 0  # a job that has fallen due shows as scheduled until a worker looks
+        self.polled_at = 0  # a job that has fallen due shows as scheduled until a worker looks
         self.jobs = {}
         self.paused = set()
         self.heirs = {}  # for each job that has merged into a twin, that twin
@@ -103,7 +103,7 @@ class Model:
         if job.due > self.now:
             return {"scheduled"}
         twins = self.twins(job)
-        states = {"scheduled"} if job.due > self.stepped_at else set()
+        states = {"scheduled"} if job.due > self.polled_at else set()
         if any(twin.worker for twin in twins):
             return states | {"waiting"}
         return states | ({"ready", "waiting"} if any(map(self.is_due, twins)) else {"ready"})

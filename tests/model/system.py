@@ -7,15 +7,16 @@ from contextlib import suppress
 from unittest.mock import patch
 
 from asyncq import Queue
-from asyncq.scheduling import board, workers
-from asyncq.scheduling.exchange import Report, Standing
-from asyncq.scheduling.finish import Outcome
-from asyncq.scheduling.rota import Rota
-from asyncq.scheduling.step import Seat
+from asyncq.client.queue import client_of
+from asyncq.dispatch.dispatcher import Dispatcher
+from asyncq.dispatch.fair_queue import FairQueue
+from asyncq.dispatch.poll import PollRequest, WorkerSnapshot
+from asyncq.lifecycle import crash_recovery
+from asyncq.lifecycle.endings import Hold, Outcome
 from asyncq.store.location import locate
-from asyncq.store.store import Store
-from asyncq.times import to_datetime
-from asyncq.worker import repertoire
+from asyncq.tables.job_store import JobStore
+from asyncq.values.times import to_datetime
+from asyncq.worker import task_selection
 from tests.model.catalog import KEEP, SECOND, TASKS, define_tasks
 
 
@@ -32,67 +33,72 @@ class Worker:
         self.told_to_cancel = set()
         self.wake_at = 0
         self._system, self._store = system, store
-        abilities = repertoire.abilities(system.queue, [system.tasks[t] for t in tasks])
-        self._seat = Seat(token, slots, abilities, [])
-        self._standing = Standing()
-        self._report = Report()
+        known = task_selection.for_dispatcher(system.client, [system.tasks[t] for t in tasks])
+        self._dispatcher = Dispatcher(token, slots, known, [])
+        self._snapshot = WorkerSnapshot()
+        self._request = PollRequest()
 
     def end_attempt(self, job, kind, wait=0, hold=False):
         row = self.attempts.pop(job.id)
         result = str(job.note) if kind == "succeeded" else None
-        if result and not row[board.LINKED]:
-            self._report.results[job.id] = result
+        if result and not row.linked:
+            self._request.results[job.id] = result
             return
-        outcome = Outcome(job.id, kind, row[board.ATTEMPTS] + 1, result, wait=wait)
+        outcome = Outcome(job.id, kind, row.attempts + 1, result, wait=wait)
         if kind in ("failed", "retry"):
             outcome = outcome._replace(error="It went wrong.")
         if hold:
-            limit = self._system.queue.registry.all_limits(self._system.tasks[job.task])[0]
+            limit = self._system.client.registry.all_limits(self._system.tasks[job.task])[0]
             key = str(job.key) if TASKS[job.task].rates[0].keyed else None
-            outcome = outcome._replace(hold=(limit, limit.gate(key)))
-        self._report.outcomes.append(outcome)
+            outcome = outcome._replace(hold=Hold(limit, limit.gate(key)))
+        self._request.outcomes.append(outcome)
 
-    def step(self, after_rollback=False):
-        report, self._report = self._report, Report()
-        report.free = self.slots - len(self.attempts)
+    def poll(self, after_rollback=False):
+        request, self._request = self._request, PollRequest()
+        request.free_slots = self.slots - len(self.attempts)
 
-        async def step_in_vain(tx):
-            await self._seat.step(tx, self._standing, report)
+        async def poll_in_vain(work):
+            await self._dispatcher.poll(work, self._snapshot, request)
             raise RolledBack
 
         if after_rollback:
             with suppress(RolledBack):
-                self._system.call(self._store.write, step_in_vain)
-        among_peers, are_peers = [False], Rota.are_peers
+                self._system.call(self._store.write, poll_in_vain)
+        among_peers, are_peers = [False], FairQueue.are_peers
 
-        def noting(rota):
-            among_peers.append(are_peers(rota))
+        def noting(queue):
+            among_peers.append(are_peers(queue))
             return among_peers[-1]
 
-        with patch.object(Rota, "are_peers", noting):
-            orders = self._system.call(self._store.write, self._seat.step, self._standing, report)
-        self._standing, self.wake_at = orders.standing, orders.wake_at
-        self.told_to_cancel.update(orders.cancel)
-        claimed = [row for _, rows in orders.claims for row in rows]
+        with patch.object(FairQueue, "are_peers", noting):
+            response = self._system.call(
+                self._store.write, self._dispatcher.poll, self._snapshot, request
+            )
+        self._snapshot, self.wake_at = response.snapshot, response.wake_at
+        self.told_to_cancel.update(response.cancel)
+        claimed = [row for _, rows in response.claims for row in rows]
         if among_peers[-1]:  # whole rounds were dealt at once, so judge them round by round
             turns = defaultdict(itertools.count)
-            claimed.sort(key=lambda row: next(turns[row[board.LANE]]))
-        self.attempts |= {row[board.ID]: row for row in claimed}
+            claimed.sort(key=lambda row: next(turns[row.lane]))
+        self.attempts |= {row.id: row for row in claimed}
         return claimed
 
     def leave(self):
         outcomes = [Outcome(job, "stopped") for job in self.attempts]
-        self._system.call(self._store.write, workers.leave, self.token, outcomes, {}, "unstarted")
+        self._system.call(
+            self._store.write, crash_recovery.leave, self.token, outcomes, {}, "unstarted"
+        )
 
 
 class System:
     def __init__(self, url, clock):
         self._loop = asyncio.new_event_loop()
         # The application's, which some workers share, and that of a second process.
-        self._stores = [Store(locate(url), durable=False, clock=clock) for _ in range(2)]
+        self._stores = [JobStore(locate(url), durable=False, clock=clock) for _ in range(2)]
         self._tokens = itertools.count(1)
         self.queue = Queue(url, keep=KEEP / SECOND)
-        self.queue.store = self._stores[0]
+        self.client = client_of(self.queue)
+        self.client.store = self._stores[0]
         self.tasks = define_tasks(self.queue)
 
     def close(self):
@@ -111,7 +117,7 @@ class System:
         return Worker(self, self._stores[token % 2], token, slots, tasks)
 
     def recover(self, worker):
-        return self.call(self.queue.store.write, workers.recover, worker.token)
+        return self.call(self.client.store.write, crash_recovery.recover, worker.token)
 
     def enqueue(self, verb, calls, options):
         made = [self.tasks[call.task](call.key, call.note) for call in calls]

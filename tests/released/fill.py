@@ -1,6 +1,6 @@
 """Makes the dumps in this folder: stores that a release filled, and was killed on.
 
-Run it with that release first on the path, naming the format that the release writes:
+It uses inner names of that release. Run it with the release first on the path, naming its format:
 
     PYTHONPATH=path/to/release:. python -P tests/released/fill.py 1
 """

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from asyncq import Queue
 from tests.released.fill import define_tasks
-from tests.support.stores import is_postgres, postgres_connection
+from tests.store.test_migrations import shape
+from tests.support.stores import is_postgres, postgres_connection, query
 from tests.support.waiting import until
-from tests.test_migrations import query, shape
 
 
 async def load(url):

@@ -10,6 +10,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from asyncq.web import dashboard
+from tests.support.stores import store_of
 from tests.support.waiting import DEADLINE, until
 
 
@@ -25,7 +26,7 @@ async def silence_workers(queue, *processes):
             process.send_signal(signal.SIGSTOP)
         await tx.write("UPDATE asyncq_workers SET seen_at = seen_at - 60000000")
 
-    await queue.store.write(backdate)
+    await store_of(queue).write(backdate)
 
 
 def mounted(queue, at="/ops", authorize=lambda request: True):

@@ -16,6 +16,8 @@ PRELUDE = """
 import asyncio, os, sys
 import asyncq
 from tests.support.app import journal, queue
+from asyncq.client.queue import client_of
+store_of = lambda queue: client_of(queue).store
 from tests.support.tasks import *
 """
 

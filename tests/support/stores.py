@@ -4,8 +4,11 @@ import contextlib
 import sqlite3
 from pathlib import Path
 
+import aiosqlite
 import asyncpg
 import pytest
+
+from asyncq.client.queue import client_of
 
 sqlite_only = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 postgres_only = pytest.mark.parametrize("url", ["postgres"], indirect=True)
@@ -57,3 +60,30 @@ async def sever_workers(url):
     for path in Path(url).parent.rglob("*"):
         if not path.is_dir() and str(path) not in (url, f"{url}-wal", f"{url}-shm"):
             path.unlink(missing_ok=True)
+
+
+@contextlib.asynccontextmanager
+async def driver_transaction(url, commit):
+    if is_postgres(url):
+        async with postgres_connection(url) as connection:
+            transaction = connection.transaction()
+            await transaction.start()
+            yield connection
+            await (transaction.commit() if commit else transaction.rollback())
+    else:
+        async with aiosqlite.connect(url) as connection:
+            yield connection
+            await (connection.commit() if commit else connection.rollback())
+
+
+async def query(url, statement):
+    if is_postgres(url):
+        async with postgres_connection(url) as connection:
+            return [row[0] for row in await connection.fetch(statement)]
+    with contextlib.closing(sqlite3.connect(url, isolation_level=None)) as connection:
+        return [row[0] for row in connection.execute(statement)]
+
+
+def store_of(queue):
+    """For tests that must reach behind the public names."""
+    return client_of(queue).store

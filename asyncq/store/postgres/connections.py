@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 
 import asyncpg
 
-from asyncq.errors import StoreError, StoreUnavailable
 from asyncq.store.location import Location
 from asyncq.store.postgres import tls
 from asyncq.store.postgres.hosts import Host, choose_host, list_hosts
 from asyncq.store.postgres.options import gather_options
+from asyncq.values.errors import StoreError, StoreUnavailable
 
 type Connection = asyncpg.Connection[asyncpg.Record]
 

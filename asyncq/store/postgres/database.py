@@ -10,7 +10,6 @@ from functools import partial
 
 import asyncpg
 
-from asyncq.errors import StoreError, StoreFull, StoreUnavailable
 from asyncq.store import schema
 from asyncq.store.interface import (
     META_COLUMNS,
@@ -27,6 +26,7 @@ from asyncq.store.interface import (
 from asyncq.store.location import Location
 from asyncq.store.postgres import connections
 from asyncq.store.postgres.connections import KEEPALIVES, Connection
+from asyncq.store.postgres.listening import NOBODY_FOLLOWS_EVENTS, LastingConnection, Listener
 from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
 from asyncq.store.postgres.sessions import (
     ORIGIN,
@@ -39,8 +39,8 @@ from asyncq.store.postgres.sessions import (
     no_timeouts,
     set_all,
 )
-from asyncq.store.postgres.standing import NOBODY_FOLLOWS_EVENTS, Listener, Standing
-from asyncq.times import HOUR
+from asyncq.values.errors import StoreError, StoreFull, StoreUnavailable
+from asyncq.values.times import HOUR
 
 _NO_ANSWER = 20.0  # seconds after which a silent connection counts as broken
 _LOCK = "SELECT pg_advisory_xact_lock(1634957667, {key})"
@@ -76,7 +76,7 @@ _NOTE_COMMIT = (
 
 
 class _Together:
-    def __init__(self, *parts: Standing) -> None:
+    def __init__(self, *parts: LastingConnection) -> None:
         self._parts = parts
 
     async def open(self) -> Closable:

@@ -6,9 +6,9 @@ from urllib.parse import unquote, unquote_plus
 
 from asyncpg import ClientConfigurationError
 
-from asyncq.errors import StoreError
 from asyncq.store.location import Location
 from asyncq.store.postgres.hosts import split_host
+from asyncq.values.errors import StoreError
 
 type Options = dict[str, str]
 

@@ -13,7 +13,7 @@ import asyncpg
 
 from asyncq.store.location import Location
 from asyncq.store.postgres.connections import Connection, is_proxied
-from asyncq.store.postgres.standing import Standing
+from asyncq.store.postgres.listening import LastingConnection
 
 # Others take a worker's jobs over once its lock has been missing for TAKE_OVER_AFTER seconds.
 # The worker gives them up GIVE_UP_AFTER seconds after it last knew them to be safe. Silence is no
@@ -22,7 +22,7 @@ TAKE_OVER_AFTER = 7.0
 GIVE_UP_AFTER = 5.0
 
 
-class Presence(Standing):
+class Presence(LastingConnection):
     pulse = 0.5
     silence = 2.0
 

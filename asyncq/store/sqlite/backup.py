@@ -1,27 +1,15 @@
 """A consistent copy of an SQLite file that others may be writing to."""
 
-import asyncio
 import os
 import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from asyncq.errors import StoreError, UsageError
-from asyncq.store.store import Store
+from asyncq.values.errors import StoreError, UsageError
 
 
-async def back_up(store: Store, path: str | os.PathLike[str]) -> None:
-    if not store.location.is_file:
-        raise UsageError(
-            f"The store {store.name} is not an SQLite file; back it up with pg_dump, "
-            "or stop its workers and copy it into one."
-        )
-    await store.open()
-    await asyncio.to_thread(_write, store.location.address, path)
-
-
-def _write(store: str, path: str | os.PathLike[str]) -> None:
+def write_backup(store: str, path: str | os.PathLike[str]) -> None:
     target = Path(os.path.abspath(os.path.expanduser(path)))
     try:
         if target.exists():

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 import aiosqlite
 
-from asyncq.errors import StoreError, StoreFull, StoreUnavailable
 from asyncq.store import schema
 from asyncq.store.interface import (
     META_COLUMNS,
@@ -28,6 +27,7 @@ from asyncq.store.sqlite import disk_space
 from asyncq.store.sqlite.sessions import SqliteReader, SqliteTransaction
 from asyncq.store.sqlite.side_files import Attendance, Pipe, SideFolder
 from asyncq.store.sqlite.turnstile import Turnstile
+from asyncq.values.errors import StoreError, StoreFull, StoreUnavailable
 
 # Below the size at which an application's own connection would start an automatic checkpoint.
 _WAL_LIMIT = 3 * 1024 * 1024

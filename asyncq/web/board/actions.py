@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from asyncq import UsageError
-from asyncq.info import RETRYABLE, UNFINISHED
+from asyncq.values.info import RETRYABLE, UNFINISHED
 from asyncq.web.board.forms import read_form
 from asyncq.web.board.pages import filters_of, job_id_of, queue_of
 from asyncq.web.board.rendering import path, render

@@ -11,7 +11,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from asyncq import AsyncqError, JobNotFound, Queue, StoreError
-from asyncq.errors import bad_option
+from asyncq.values.errors import bad_option
 from asyncq.web.board import actions, pages
 from asyncq.web.board.guard import Authorize, Guard
 from asyncq.web.board.rendering import render

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from asyncq import JobState
-from asyncq.figures import amount, span
 from asyncq.overview import Sample, TaskSummary
+from asyncq.values.figures import amount, span
 
 type Values = Sequence[float | None]
 

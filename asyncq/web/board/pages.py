@@ -9,7 +9,7 @@ from starlette.responses import Response
 lazy from prometheus_client.exposition import choose_encoder
 
 from asyncq import Queue
-from asyncq.errors import bad_option
+from asyncq.values.errors import bad_option
 from asyncq.web.board.charts import charts
 from asyncq.web.board.graph import graph_around
 from asyncq.web.board.rendering import render

@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from asyncq import JobState
-from asyncq.checks import storable
-from asyncq.figures import amount, span
+from asyncq.values.checks import storable
+from asyncq.values.figures import amount, span
 from asyncq.web.board.forms import form_secret, remember_secret
 
 

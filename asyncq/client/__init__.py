@@ -1,0 +1,1 @@
+"""What an application holds: the queue, and handles to jobs."""

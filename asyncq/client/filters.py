@@ -1,0 +1,72 @@
+"""The filters that `jobs`, `count`, `cancel`, `retry` and `delete` share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict
+
+from asyncq.tables.search import ALL_STATES, Selection
+from asyncq.tasks.task import Task
+from asyncq.values.checks import check_name
+from asyncq.values.errors import UsageError, bad_option
+from asyncq.values.info import FINISHED, UNFINISHED, JobState
+
+LEFT_OUT: Any = sentinel("LEFT_OUT")
+
+
+class Filters(TypedDict, total=False):
+    task: Task[Any, Any] | str | None
+    state: str | Iterable[str] | None
+    group: str
+    session: str
+    as_user: bool | None
+    unfinished: bool | None
+
+
+def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selection:
+    if unknown := filters.keys() - Filters.__annotations__.keys():
+        known = ", ".join(Filters.__annotations__)
+        raise UsageError(f"There is no filter {unknown.pop()!r}. The filters are {known}.")
+    task, state, unfinished = filters.get("task"), filters.get("state"), filters.get("unfinished")
+    states = ALL_STATES if state is None else _states(state)
+    if unfinished is not None:
+        states = states.intersection(UNFINISHED if unfinished else FINISHED)
+    return Selection(
+        () if task is None else _names(task, tasks),
+        states,
+        owner("group", filters.get("group", LEFT_OUT)),
+        owner("session", filters.get("session", LEFT_OUT)),
+        filters.get("as_user"),
+    )
+
+
+def to_change(verb: str, filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selection:
+    chosen = to_selection(filters, tasks)
+    if all(value is None for value in filters.values()):
+        raise UsageError(f"{verb}() needs a filter, such as task=, group= or state=.")
+    return chosen
+
+
+def owner(what: str, value: Any) -> str | None:
+    """A group or session to filter by. None is refused: a missing cookie must not mean "all"."""
+    if value is None:
+        raise UsageError(
+            f"{what}=None would match everyone's jobs. Pass a {what}, or leave the filter out."
+        )
+    return None if value is LEFT_OUT else check_name(what, value)
+
+
+def task_name(task: Task[Any, Any] | str) -> str:
+    return task.name if isinstance(task, Task) else check_name("task", task)
+
+
+def _names(task: Task[Any, Any] | str, tasks: Mapping[str, Task[Any, Any]]) -> tuple[str, ...]:
+    """A task's jobs include those that were stored under its aliases."""
+    known = task if isinstance(task, Task) else tasks.get(task_name(task))
+    return known.names if known else (task_name(task),)
+
+
+def _states(given: Any) -> frozenset[str]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    try:
+        return frozenset(JobState(state).value for state in (given if several else [given]))
+    except ValueError:
+        raise bad_option("state", f"one or more of {', '.join(JobState)}", given) from None

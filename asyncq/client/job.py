@@ -1,0 +1,202 @@
+"""The handle to a stored job."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any, get_args
+
+from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, from_json
+
+from asyncq.client import events
+from asyncq.client.client import Client
+from asyncq.client.slot_lending import lending_slot
+from asyncq.lifecycle import commands
+from asyncq.lifecycle.inbox import admit_inbox
+from asyncq.store.interface import Reader
+from asyncq.tables import dependencies, failures, handles
+from asyncq.tables.handles import JobStatus, Lookup, Target
+from asyncq.tables.job_store import Rule
+from asyncq.tables.search import ALL_STATES
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.tasks.codec import Codec, Refused
+from asyncq.values.checks import check_integer
+from asyncq.values.drafts import JobRef
+from asyncq.values.errors import InvalidResult, JobFailed, JobNotFound
+from asyncq.values.info import Failure, JobInfo
+from asyncq.values.times import SECOND, Duration, duration
+
+type Decoder = Callable[[str | None, object], Any]
+
+
+class Job[R]:
+    """Get one from `enqueue`, or from `queue.job(id)` in any process."""
+
+    __slots__ = ("_client", "_decode", "_session", "_token", "id", "store_name")
+
+    def __init__(
+        self,
+        client: Client,
+        job_id: int,
+        decode: Decoder | None = None,
+        token: str | None = None,
+        session: str | None = None,
+    ) -> None:
+        self._client = client
+        self.store_name = client.store.name  # the sandbox changes the queue's
+        self.id = job_id
+        self._decode = decode
+        self._token = token
+        self._session = session
+
+    @property
+    def ref(self) -> JobRef:
+        return JobRef(self.id, self._token)
+
+    async def result(self, timeout: Duration | None = None) -> R:
+        """Wait for the job's value. Any ending but success raises `JobFailed`."""
+        seconds = None if timeout is None else duration("timeout", timeout) / SECOND
+        now = asyncio.get_running_loop().time()
+        try:
+            # Even the shortest timeout leaves time to fetch a result that is already there.
+            async with asyncio.timeout(seconds and max(seconds, 1) if seconds != 0 else 1) as limit:
+                seen = await self._look(patient=True)
+                if seen.finished_at is None:
+                    limit.reschedule(None if seconds is None else now + seconds)
+                    seen = await self._await_ending(seen)
+        except TimeoutError:
+            raise TimeoutError(f"Job {self.id} has not ended within {seconds:g} s.") from None
+        if seen.state != "succeeded":
+            raise JobFailed(await self.info())
+        task = self._client.registry.by_any_name.get(seen.task)
+        decode = self._decode or (task.signature.decode_result if task else _decoder(Any))
+        value: R = decode(seen.result, self._client)
+        return value
+
+    async def info(self) -> JobInfo:
+        # It may merge into a twin between the two reads. If it is gone, `resolve` raises.
+        while not (infos := await self._client.infos([await self.resolve()])):
+            pass
+        return infos[0]
+
+    async def failures(self) -> list[Failure]:
+        """Each failed attempt's error and traceback, oldest first."""
+        return await self._client.store.read(failures.read, await self.resolve())
+
+    async def parents(self, limit: int = 100) -> list[JobInfo]:
+        """The jobs that this one runs after, oldest first."""
+        return await self._relatives(dependencies.parents, limit)
+
+    async def children(self, limit: int = 100) -> list[JobInfo]:
+        """The jobs that run after this one, oldest first."""
+        return await self._relatives(dependencies.children, limit)
+
+    async def cancel(self) -> bool:
+        """Cancel the job, and tell whether it was unfinished."""
+        return await self._client.store.write(_change, commands.cancel, await self.resolve())
+
+    async def retry(self) -> bool:
+        """Bring back a job that ended without success, and tell whether it came back."""
+        return await self._client.store.write(_change, commands.retry, await self.resolve())
+
+    async def delete(self) -> bool:
+        """Delete the job if it is finished and no other needs it, and tell whether it was."""
+        store = self._client.store
+        if deleted := await store.write_to_free(_change, commands.delete, await self.resolve()):
+            await store.compact()
+        return deleted
+
+    async def resolve(self) -> int:
+        """The stored job's id: its twin's, if it has merged into that since its enqueue."""
+        return (await self._look()).id
+
+    async def _await_ending(self, seen: JobStatus) -> JobStatus:
+        store = self._client.store
+        with events.subscribe(store, events.Interest(seen.id)) as subscription:
+            async with lending_slot(store, seen.id, subscription.wait) as wait_for_news:
+                while seen.finished_at is None:
+                    await wait_for_news()
+                    subscription.events.clear()
+                    seen = await self._look(patient=True)
+        return seen
+
+    async def _relatives(
+        self, query: Callable[[Reader, int, int], Awaitable[list[int]]], limit: int
+    ) -> list[JobInfo]:
+        limit = check_integer("limit", limit, 0)
+        ids = await self._client.store.read(query, await self.resolve(), limit)
+        infos = (await self._client.infos(ids))[::-1]
+        if self._session is None:
+            return infos
+        # A session's handle shows nothing of other sessions' jobs.
+        targets = [Target(JobRef(info.id), self._session) for info in infos]
+        own = set(await self._client.store.read(handles.find, targets))
+        return [info for info in infos if info.id in own]
+
+    async def _look(self, patient: bool = False) -> JobStatus:
+        store, target = self._client.store, Target(self.ref, self._session)
+        token = self._token or ""
+        if store.name != self.store_name:
+            raise JobNotFound(self.id)
+        if token and not await store.on_engine(lambda db: db.may_have(token)):
+            raise JobNotFound(self.id)
+        found: Lookup = await store.ask(handles.look_up, target, write=False, patient=patient)
+        if found.may_be_outdated:
+            await store.catch_up(admit_inbox, patient)
+            found = await store.ask(handles.look_up, target, write=False, patient=patient)
+        if found.job is None:
+            raise JobNotFound(self.id)
+        return found.job
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Job) and (self.id, self.store_name) == (other.id, other.store_name)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        return f"Job({self.id})"
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        """In arguments, a job is stored as its id. See `Codec` for the context."""
+        result_type = (*get_args(source), Any)[0]
+        decode = None if result_type is Any else _decoder(result_type)
+
+        def read(job_id: int, info: core_schema.ValidationInfo) -> Job[Any]:
+            context: Any = info.context
+            known = context.get(job_id) if isinstance(context, dict) else None
+            return known or Job(context, job_id, decode)
+
+        def write(job: Job[Any], info: core_schema.SerializationInfo) -> int:
+            if not isinstance(job, Job):
+                raise PydanticSerializationUnexpectedValue("not a job")  # lets a union move on
+            if isinstance(info.context, dict):
+                info.context[job.id] = job
+            return job.id
+
+        return core_schema.json_or_python_schema(
+            json_schema=core_schema.with_info_after_validator_function(
+                read, core_schema.int_schema(strict=True)
+            ),
+            python_schema=core_schema.is_instance_schema(cls),
+            serialization=core_schema.plain_serializer_function_ser_schema(write, info_arg=True),
+        )
+
+
+def _decoder(result_type: Any) -> Decoder:
+    codec = cache(lambda: Codec(result_type))
+
+    def decode(text: str | None, client: object) -> Any:
+        if text is None or result_type is Any:
+            return text and from_json(text)
+        try:
+            return codec().decode(text, client)
+        except Refused as refusal:
+            raise InvalidResult(f"The stored result is no {result_type}: {refusal}.") from None
+
+    return decode
+
+
+async def _change(work: UnitOfWork, rule: Rule[..., list[int]], job: int) -> bool:
+    [job] = await handles.find(work, [Target(JobRef(job), None)])  # it may have merged just now
+    return job in await rule(work, [job], ALL_STATES)

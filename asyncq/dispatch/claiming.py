@@ -1,0 +1,221 @@
+"""Claiming: a worker's cache of the lanes that it can serve, and its choice of jobs from them.
+
+The cache lives in memory, where turns are cheap. It is only a guide: under the write lock, each
+claim reads the jobs and rates that it is about to use, so a stale cache can never start a job twice
+or pass a limit. It keeps jobs for a later claim only while `HeadReader` vouches for them.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from itertools import islice
+
+from asyncq.dispatch.fair_queue import FairQueue
+from asyncq.dispatch.lane import Claim, KnownTask, Lane
+from asyncq.dispatch.misfits import RefusedLanes
+from asyncq.dispatch.rate_limiting import Gates
+from asyncq.lifecycle.lanes import LAST_CHANCE, enter
+from asyncq.tables import jobs, lanes
+from asyncq.tables.claims import HeadReader
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.limits import Limit
+from asyncq.values.times import NEVER
+
+SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
+_LANES_AT_ONCE = 2_000
+_DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
+_FEW_LANES = 250  # among more, each one's share would be too small to pay
+_REKEYED_AT_ONCE = 1_000
+
+
+class LaneCache:
+    def __init__(
+        self,
+        worker: int,
+        tasks: Mapping[str, KnownTask],
+        paused: frozenset[str],
+        heads: HeadReader,
+        only_awaited: bool = False,
+    ) -> None:
+        self.paused = paused
+        self.refused = RefusedLanes()
+        self._worker, self._only_awaited = worker, only_awaited
+        self.version = 0
+        self._heads = heads
+        self._tasks = {name: task for name, task in tasks.items() if name not in paused}
+        self._lanes: dict[int, Lane] = {}
+        self._queue = FairQueue[Lane]()
+        self.gates = Gates(self._queue)
+        self._unkeyed: dict[int, Lane] = {}
+        self._emptied: list[Lane] = []
+        self._loaded: dict[Lane, None] = {}
+        self._read_deep = False
+
+    def may_meet_gates(self, work: UnitOfWork) -> bool:
+        return bool(self.gates.by_name or self._unkeyed or work.meta.last_lane > self.version)
+
+    async def claim(
+        self, work: UnitOfWork, free: int, running: Mapping[int, Lane]
+    ) -> tuple[list[Claim], int]:
+        """Choose up to `free` jobs, and tell when it is next worth trying without news."""
+        if self._unkeyed:
+            await self._rekey(work)
+        await work.flush()
+        claims: list[Claim] = []
+        if work.meta.last_lane > self.version:
+            await self._catch_up(work, free)
+        caught_up = work.meta.last_lane == self.version
+        if not caught_up or any(lane.suspect == LAST_CHANCE for lane in running.values()):
+            free = 0  # the lanes that are still unread may have the better right
+        await self._follow_others(work, caught_up)
+        if free:
+            self.gates.call_lines(free)
+            free = await self._choose(work, free, running, claims)
+        opens = await self.gates.end(work, free) if self.gates.by_name or claims else NEVER
+        unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
+        if self._emptied:
+            await lanes.close(work, {lane.id: lane.name for lane in self._emptied})
+            self._emptied.clear()
+        return claims, work.now if unfinished else opens if free else NEVER
+
+    async def _follow_others(self, work: UnitOfWork, caught_up: bool) -> None:
+        """Forget stale reads, and skip the jobs that other workers have claimed."""
+        few = not self.gates.by_name and len(self._queue) < _FEW_LANES
+        self._read_deep = few and self._heads.earlier_reads_hold(work)
+        for lane in list(self._loaded):
+            lane.complete = False
+            if not (self._read_deep and lane.jobs):
+                lane.jobs = []
+                del self._loaded[lane]
+        for lane_id, head in (
+            await self._heads.claimed_by_others(work) if caught_up else {}
+        ).items():
+            if known := self._lanes.get(lane_id):
+                known.head = max(known.head, head)
+
+    async def _choose(
+        self, work: UnitOfWork, free: int, running: Mapping[int, Lane], claims: list[Claim]
+    ) -> int:
+        queue, gates = self._queue, self.gates
+        busy: dict[str, int] = {}
+        for lane, count in Counter(running.values()).items():
+            busy[lane.flow] = busy.get(lane.flow, 0) + count
+            busy[lane.stream] = busy.get(lane.stream, 0) + count
+        # Among equal lanes, turns of one job come out the same as one turn of an equal share.
+        share = free // len(queue) if self._read_deep and not running and queue.are_peers() else 0
+        while free and queue and len(self._emptied) < _LANES_AT_ONCE:
+            lane = queue.next(busy)
+            most = gates.allow(lane, free) if lane.gates else free
+            if not most:
+                continue
+            ready = lane.jobs
+            if not ready:
+                await self._read_ahead(work, lane, free)
+                continue
+            if lane.suspect == LAST_CHANCE:
+                if claims:
+                    queue.move(lane, last=False)
+                    return 0  # those jobs' endings bring the next claim
+                free = most = 1
+            if len(queue) > 1:
+                most = 1 if lane.stream in busy else min(share, free)
+            if most > 1:
+                taken = ready[: -most - 1 : -1]
+                del ready[-most:]
+            else:
+                taken = [ready.pop()]
+            claims.append(Claim(lane, taken))
+            count = len(taken)
+            free -= count
+            busy[lane.flow] = busy.get(lane.flow, 0) + count
+            busy[lane.stream] = busy.get(lane.stream, 0) + count
+            lane.head = ready[-1].id if ready else taken[-1].id + 1
+            queue.move(lane, last=True)
+            if lane.gates:
+                gates.spend(lane, count, free)
+            if not ready and lane.complete:
+                self._drop(lane, free)
+        return free
+
+    async def _read_ahead(self, work: UnitOfWork, needed: Lane, free: int) -> None:
+        """Read the first jobs of `needed`, and of the lanes that will probably follow it."""
+        wanted = {needed.id: needed}
+        if len(self._queue) > 1:
+            # Others may have drained any number of them, so look further for each that was empty.
+            upcoming = self._queue.upcoming(max(free, len(self._emptied)))
+            wanted |= {lane.id: lane for lane in upcoming if not lane.jobs}
+        # One more than their share shows whether a lane goes on, and with which job.
+        depth = -(-free // len(wanted)) + 1
+        if self._read_deep:
+            depth = max(depth, _DEEP // len(self._queue))
+        heads = {lane.id: lane.head for lane in wanted.values()}
+        found = await self._heads.first_jobs(work, heads, depth)
+        found.sort(reverse=True)
+        if len(wanted) == 1:
+            needed.jobs = found
+        else:
+            for job in found:
+                wanted[job.lane].jobs.append(job)
+        if self.gates.by_name:
+            await self.gates.read(work, wanted.values())
+        for lane in wanted.values():
+            self._loaded[lane] = None
+            if lane.jobs:
+                lane.head, lane.complete = lane.jobs[-1].id, len(lane.jobs) < depth
+            else:
+                self._drop(lane, free)
+
+    def _drop(self, lane: Lane, free: int) -> None:
+        del self._lanes[lane.id]
+        if lane in self._queue:
+            self._queue.remove(lane)
+        if lane.gates:
+            self.gates.detach(lane, free)
+        self._emptied.append(lane)
+
+    async def _catch_up(self, work: UnitOfWork, free: int) -> None:
+        rows = await lanes.changed_since(work, self.version, _LANES_AT_ONCE)
+        more = len(rows) == _LANES_AT_ONCE
+        self.version = max(row.version for row in rows) if more else work.meta.last_lane
+        gated = []
+        for row in rows:
+            task = self._tasks.get(row.task)
+            if task is None or (self._only_awaited and not row.awaited):
+                continue
+            if row.refused_by and self._worker in (refusers := json.loads(row.refused_by)):
+                self.refused.add(row, refusers)
+                continue
+            if known := self._lanes.get(row.id):
+                known.head = min(known.head, row.head)
+                self.gates.requeue(known)
+                continue
+            lane = Lane(row)
+            limits = (*task.limits, SUSPECTS) if lane.suspect else task.limits
+            if limits:
+                keys = {None: None} | json.loads(row.keys or "{}")
+                if any(limit.key_id not in keys for limit in limits):
+                    self._unkeyed[lane.id] = lane
+                    continue
+                self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
+                gated.append(lane)
+            self._lanes[lane.id] = lane
+            self._queue.add(lane)
+        await self.gates.read(work, gated)
+        for lane in gated:
+            self.gates.allow(lane, max(free, 1))
+
+    async def _rekey(self, work: UnitOfWork) -> None:
+        """Move jobs whose keys come from other code than ours into lanes that have ours too.
+
+        They keep the keys that they had, so old and new workers never undo each other's work.
+        """
+        ids = list(islice(self._unkeyed, _REKEYED_AT_ONCE // 2))
+        rows = await lanes.load_jobs(work, ids, _REKEYED_AT_ONCE)
+        args = await jobs.read_arguments(work, [row.id for row in rows])
+        for row in rows:
+            keys = json.loads(row.keys or "{}") | self._tasks[row.task].compute_keys(args[row.id])
+            row.keys = json.dumps(keys, sort_keys=True)
+        if rows:
+            await enter(work, rows, newest=False)
+        if len(rows) < _REKEYED_AT_ONCE:
+            self._emptied += [self._unkeyed.pop(lane_id) for lane_id in ids]

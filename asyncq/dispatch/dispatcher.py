@@ -1,0 +1,243 @@
+"""A worker's poll: one transaction that records what has ended, and claims what starts next."""
+
+import os
+import socket
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence, Set
+
+from asyncq.dispatch import limit_ids
+from asyncq.dispatch.claiming import SUSPECTS, LaneCache
+from asyncq.dispatch.lane import Claim, KnownTask, Lane
+from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
+from asyncq.dispatch.rate_limiting import rivals_among
+from asyncq.lifecycle import crash_recovery, endings, result_waits, schedules
+from asyncq.lifecycle.endings import Outcome
+from asyncq.lifecycle.transitions import place
+from asyncq.tables import counts, inbox, jobs, task_settings, workers
+from asyncq.tables.claims import ClaimWriter, HeadReader
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.limits import Limit
+from asyncq.values.schedules import Schedule
+from asyncq.values.times import NEVER
+
+_DUE_AT_ONCE = 1_000
+_MOST_HELD_BACK = 20  # polls without a claim, while a flood of jobs falls due
+
+
+class Dispatcher:
+    """The part of a worker that runs inside transactions, on the store's thread."""
+
+    def __init__(
+        self, token: int, slots: int, tasks: Mapping[str, KnownTask], known: Sequence[Schedule]
+    ) -> None:
+        self.stored_limits: Mapping[Limit, Limit] | None = None
+        self._token, self._slots, self._tasks, self._schedules = token, slots, tasks, known
+        self._writer = ClaimWriter()
+        self.lanes = LaneCache(0, tasks, frozenset(), self._writer.heads)
+        self._awaited_lanes: LaneCache | None = None  # for the slots that handlers lend
+        self._has_limits = any(task.limits for task in tasks.values())
+        self._next_tick = self._held_back = 0
+        self._expected: WorkerSnapshot | None = None
+
+    @property
+    def awaits_others(self) -> bool:
+        return any(each and each.gates.awaits_others for each in (self.lanes, self._awaited_lanes))
+
+    async def poll(
+        self, work: UnitOfWork, before: WorkerSnapshot, request: PollRequest
+    ) -> PollResponse:
+        meta, work.sender = work.meta, self._token
+        # Memory does not roll back. Only a poll that was committed comes back as `before`.
+        expected, self._expected = self._expected, None
+        trusted = before is expected and work.now >= before.now and meta.epoch == before.epoch
+        worker = before.worker or await self._join(work)
+        paused, cancel = before.paused, []
+        if noticed := meta.notices != before.notices:
+            if before.worker and not await self._is_remembered(work, before):
+                return PollResponse(WorkerSnapshot())  # its jobs are no longer its own
+            paused = await self._paused_tasks(work)
+            cancel = await jobs.find_cancelled(work, list(before.running)) if before.running else []
+        if not trusted or paused != self.lanes.paused:
+            await self._start_afresh(work, worker, paused)
+
+        self._writer.begin(work)
+        running = await self._record_endings(work, worker, before.running, request)
+        next_tick = await self._keep_time(work, request)
+        waiting = before.waiting
+        if running and (noticed or waiting):
+            waiting = await result_waits.find_waiting(work, worker, running)
+        waiting &= running.keys()
+        claims, opens = await self._claim(work, worker, request, running, waiting)
+
+        has_room = len(running) < self._slots and request.free_slots > 0
+        after = WorkerSnapshot(
+            *(worker, meta.notices, meta.epoch, work.now, work.now, paused, running, waiting),
+            holds=_holds(running) if self._has_limits else {},
+            wants=self.lanes.gates.wants() if has_room else {},
+        )
+        if not await self._publish(work, before, after, request, changed=bool(claims)):
+            after = after._replace(published_at=before.published_at or work.now)
+        await self._writer.end(work, running)
+        empty = request.until_empty and not running and await self._is_empty(work, paused)
+        self._expected = after
+        wake_at = min(next_tick, opens, meta.next_due, self.lanes.refused.next_look)
+        return PollResponse(after, claims, cancel, wake_at, empty)
+
+    async def _join(self, work: UnitOfWork) -> int:
+        # If it has a row from before the store went back in time, its jobs there are over.
+        await crash_recovery.leave(work, self._token, [], {}, "stopped")
+        await work.complete()
+        worker = work.meta.notices = work.meta.notices + 1
+        await workers.add(work, worker, self._token, socket.gethostname(), os.getpid(), self._slots)
+        return worker
+
+    async def _is_remembered(self, work: UnitOfWork, before: WorkerSnapshot) -> bool:
+        """False if the worker was taken for dead, or the store has lost its last polls."""
+        seen_at = await workers.last_seen(work, before.worker, self._token)
+        return seen_at is not None and (
+            work.meta.epoch == before.epoch or seen_at == before.published_at
+        )
+
+    async def _paused_tasks(self, work: UnitOfWork) -> frozenset[str]:
+        paused = await task_settings.read_paused(work)
+        return paused.union(name for name, task in self._tasks.items() if task.names[0] in paused)
+
+    async def _start_afresh(self, work: UnitOfWork, worker: int, paused: frozenset[str]) -> None:
+        if self.stored_limits is None:
+            stored = await task_settings.read_limits(work)
+            ids = self.stored_limits = limit_ids.identify(self._tasks.values(), stored)
+            self._tasks = {
+                name: task._replace(limits=tuple(ids.get(limit, limit) for limit in task.limits))
+                for name, task in self._tasks.items()
+            }
+        await self._writer.forget(work)
+        self.lanes = LaneCache(worker, self._tasks, paused, self._writer.heads)
+        self._awaited_lanes, self._next_tick = None, 0
+        names = [schedules.stored_name(schedule) for schedule in self._schedules]
+        await workers.describe(work, worker, list(self._tasks), names)
+        await task_settings.set_limits(work, {name: t.limits for name, t in self._tasks.items()})
+
+    async def _record_endings(
+        self, work: UnitOfWork, worker: int, running: Mapping[int, Lane], request: PollRequest
+    ) -> dict[int, Lane]:
+        """Give the jobs that the worker still runs."""
+        outcomes, results = request.outcomes, request.results
+        if outcomes:
+            await endings.prepare_follow_ups(work, outcomes)
+        if request.progress:
+            await endings.record_progress(work, worker, request.progress)
+        if results:
+            if plain := await self._writer.record_successes(work, worker, results):
+                tasks = Counter([running[job].task for job in plain])
+                endings.announce_plain_successes(work, plain, tasks, request.sessions)
+            if len(plain) < len(results):  # the rest were linked to something while they ran
+                rest = sorted(results.keys() - plain)
+                outcomes = outcomes + [Outcome(j, "succeeded", None, results[j]) for j in rest]
+        if outcomes:
+            await endings.record_outcomes(work, worker, outcomes)
+        over = results.keys() | {outcome.job for outcome in outcomes} if outcomes else results
+        return {job: lane for job, lane in running.items() if job not in over}
+
+    async def _keep_time(self, work: UnitOfWork, request: PollRequest) -> int:
+        """Release the jobs and fire the schedules that are due, and give the next tick."""
+        if work.meta.next_due <= work.now:
+            await place(work, await jobs.load_due(work, _DUE_AT_ONCE))
+            work.meta.next_due = await jobs.next_due_time(work)
+        if self.lanes.refused.next_look <= work.now:
+            await self.lanes.refused.fail_overdue(work)
+        if not self._schedules or request.stopping:
+            return NEVER
+        if self._next_tick <= work.now:
+            self._next_tick = await schedules.fire(work, self._schedules)
+        return self._next_tick
+
+    async def _claim(
+        self,
+        work: UnitOfWork,
+        worker: int,
+        request: PollRequest,
+        running: dict[int, Lane],
+        waiting: Set[int],
+    ) -> tuple[list[Claim], int]:
+        """Add jobs to `running`, and tell when it is next worth trying without news."""
+        # Jobs that are due but not yet in their lanes may have the better right.
+        self._held_back = self._held_back + 1 if work.meta.next_due <= work.now else 0
+        may_claim = not (work.is_absent(self._token) or self._held_back % _MOST_HELD_BACK)
+        free = max(request.free_slots, 0) if may_claim else 0
+        uneventful = not (request.outcomes or request.progress or waiting)
+        claims, opens = await self._fill(work, worker, self.lanes, free, running, (), uneventful)
+        if waiting and may_claim and not request.stopping:
+            cache = self._awaited_lanes = self._awaited_lanes or LaneCache(
+                worker, self._tasks, self.lanes.paused, HeadReader(), only_awaited=True
+            )
+            lent = request.free_slots + len(waiting) - sum(len(claim.jobs) for claim in claims)
+            more, opens_too = await self._fill(work, worker, cache, max(lent, 0), running, waiting)
+            return claims + more, min(opens, opens_too)
+        if not waiting and self._awaited_lanes and self._awaited_lanes.gates.by_name:
+            self._awaited_lanes = None  # or its lines would keep the worker looking
+        return claims, opens
+
+    async def _fill(
+        self,
+        work: UnitOfWork,
+        worker: int,
+        cache: LaneCache,
+        slots: int,
+        running: dict[int, Lane],
+        lenders: Collection[int],
+        uneventful: bool = False,
+    ) -> tuple[list[Claim], int]:
+        """All running jobs hold their limits, but those that lend their slots keep nobody out."""
+        held = Counter(name for lane in running.values() for name in lane.holds)
+        active = running
+        if lenders:
+            active = {job: lane for job, lane in running.items() if job not in lenders}
+            held[SUSPECTS.id] = sum(bool(lane.suspect) for lane in active.values())
+        rivals = {}
+        if self._has_limits and cache.may_meet_gates(work):
+            held_by_others, wants = await workers.read_others(work, worker)
+            held.update(held_by_others)
+            rivals = rivals_among(wants, self._tasks)
+        cache.gates.begin(work.now, held, rivals)
+        claims, opens = await cache.claim(work, slots, active)
+        await self._writer.record_claims(work, worker, claims, slots, uneventful)
+        running.update({job.id: lane for lane, claimed in claims for job in claimed})
+        return claims, opens
+
+    async def _publish(
+        self,
+        work: UnitOfWork,
+        before: WorkerSnapshot,
+        after: WorkerSnapshot,
+        request: PollRequest,
+        changed: bool,
+    ) -> bool:
+        if any(after.holds.get(gate, 0) < count for gate, count in before.holds.items()):
+            work.announce("work", self._token)
+        changed = (
+            changed or len(after.running) != len(before.running) or after.wants != before.wants
+        )
+        if not (changed or request.heartbeat or request.stopping):
+            return False
+        await workers.publish(
+            work, after.worker, after.running, after.holds, after.wants, request.stopping
+        )
+        return True
+
+    async def _is_empty(self, work: UnitOfWork, paused: frozenset[str]) -> bool:
+        served = [task for task in self._tasks if task not in paused]
+        counted: Counter[str] = Counter()
+        for count in await counts.of_tasks(work, served):
+            counted[count.name] += count.n
+        # A waiting job either waits for one that is counted here, or for one that we won't run.
+        if counted["running"] or counted["ready"] > await self.lanes.refused.count_jobs(work):
+            return False
+        if await inbox.has_rows(work):
+            return False
+        return not (counted["scheduled"] and await jobs.has_scheduled(work, served))
+
+
+def _holds(running: Mapping[int, Lane]) -> Counter[str]:
+    holds = Counter(name for lane in running.values() for name in lane.holds)
+    del holds[SUSPECTS.id]  # that gate is each worker's own
+    return holds

@@ -1,0 +1,80 @@
+"""A worker's view of a lane, and of the gates that its jobs must pass."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from asyncq.dispatch.fair_queue import FairQueue
+from asyncq.tables.claims import ReadyJob
+from asyncq.tables.lanes import LaneRow
+from asyncq.values.limits import Limit
+from asyncq.values.token_bucket import Bucket
+
+
+class KnownTask(NamedTuple):
+    """What a dispatcher knows of one of its worker's tasks."""
+
+    names: tuple[str, ...]  # its own, then its aliases
+    limits: tuple[Limit, ...]
+    compute_keys: Callable[[str], dict[str, str]]  # from a job's arguments
+
+
+class Lane:
+    __slots__ = (
+        *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
+        *("owed", "priority", "seniority", "stream", "suspect", "task", "turn"),
+    )
+
+    def __init__(self, row: LaneRow) -> None:
+        self.name, self.id, self.task, self.group = row.name, row.id, row.task, row.group
+        self.head, self.priority, self.suspect = row.head, row.priority, row.suspect
+        self.flow = f"t{row.task}" if row.group is None else f"g{row.group}"
+        self.stream = f"{self.flow}\0{row.stream}\0{'' if row.stream else row.task}"
+        self.jobs: list[ReadyJob] = []  # read ahead, newest first
+        self.complete = False  # whether `jobs` is all there is
+        self.gates: tuple[Gate, ...] = ()
+        self.holds: tuple[str, ...] = ()  # the concurrency gates that each running job occupies
+        self.line: Gate | None = None  # where it waits
+        self.turn: Gate | None = None  # where its turn has come
+        self.owed: tuple[Gate, ...] = ()  # where its turn came, but another gate was closed
+        self.seniority = 0  # see `reservations.py`
+
+
+class Gate:
+    """One key's allowance of one limit."""
+
+    __slots__ = (
+        *(
+            "bucket",
+            "called",
+            "gave_way_at",
+            "reserved_from",
+            "reserved_until",
+            "reserved_for",
+            "last",
+        ),
+        *("limit", "line", "name", "read_in", "served_at", "users"),
+    )
+
+    def __init__(self, name: str, limit: Limit) -> None:
+        self.name = name
+        self.limit = limit
+        self.bucket = Bucket()  # as last read; others can only have made it emptier since
+        self.read_in = 0
+        self.users = 0
+        self.line: FairQueue[Lane] | None = None
+        self.called: dict[Lane, None] = {}  # those whose turn has come, the earliest first
+        self.last: Lane | None = None
+        self.reserved_for: Lane | None = None
+        self.reserved_from = self.reserved_until = 0
+        self.served_at = 0
+        self.gave_way_at = 0
+
+    @property
+    def outrun(self) -> bool:
+        """Whether another worker has spent from this rate since we did."""
+        return self.bucket.written_at > self.served_at
+
+
+class Claim(NamedTuple):
+    lane: Lane
+    jobs: list[ReadyJob]

@@ -1,0 +1,60 @@
+"""Jobs whose stored arguments do not fit a worker's code, as during a rolling deploy.
+
+The worker puts such a job back in a lane that names it, and takes nothing from that lane. Every
+other worker, and every new one, still tries the job.
+"""
+
+import logging
+from typing import NamedTuple
+
+from asyncq.lifecycle.transitions import end
+from asyncq.tables import lanes, workers
+from asyncq.tables.lanes import LaneRow
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.times import HOUR, MINUTE, NEVER
+
+log = logging.getLogger("asyncq")
+
+PATIENCE = HOUR
+_AT_ONCE = 1_000
+
+
+class _Refused(NamedTuple):
+    lane: LaneRow
+    by: list[int]  # workers
+
+
+class RefusedLanes:
+    """The lanes of the jobs that one worker has refused."""
+
+    def __init__(self) -> None:
+        self._lanes: dict[int, _Refused] = {}
+        self._look_at = 0
+
+    @property
+    def next_look(self) -> int:
+        return self._look_at if self._lanes else NEVER
+
+    def add(self, lane: LaneRow, refusers: list[int]) -> None:
+        self._lanes[lane.id] = _Refused(lane, refusers)
+
+    async def count_jobs(self, work: UnitOfWork) -> int:
+        return await lanes.count_jobs(work, self._lanes) if self._lanes else 0
+
+    async def fail_overdue(self, work: UnitOfWork) -> None:
+        """Fail the jobs that fit no worker that is running, an hour after they first did not."""
+        since, now = await lanes.first_refusals(work, self._lanes), work.now
+        if empty := self._lanes.keys() - since.keys():
+            await lanes.close(work, {lane: self._lanes.pop(lane).lane.name for lane in empty})
+        serving = [worker for worker in await workers.read_all(work) if not worker.stopping]
+        hopeless = [
+            lane.id
+            for lane, refusers in self._lanes.values()
+            if all(worker.id in refusers or lane.task not in worker.tasks for worker in serving)
+        ]
+        self._look_at = min([now + MINUTE, *(since[lane] + PATIENCE for lane in hopeless)])
+        if self._look_at <= now:
+            rows = await lanes.load_refused(work, hopeless, now - PATIENCE, _AT_ONCE)
+            await end(work, rows, "failed")
+            tasks = ", ".join(sorted({row.task for row in rows}))
+            log.error("%d job(s) of %s fitted no worker for an hour, and failed.", len(rows), tasks)

@@ -1,0 +1,307 @@
+"""Rates and concurrency limits during a claim: which lanes may pass, and where the others wait.
+
+A gate is one key's allowance of one limit. A lane that meets a closed gate leaves the worker's
+fair queue for that gate's line, and costs nothing until the gate opens and calls it back.
+"""
+
+from collections import Counter, deque
+from collections.abc import Container, Iterable
+from heapq import heappop, heappush
+from itertools import islice
+from typing import NamedTuple
+
+from asyncq.dispatch import reservations
+from asyncq.dispatch.fair_queue import FairQueue
+from asyncq.dispatch.lane import Gate, Lane
+from asyncq.tables import rates
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.tables.workers import Want
+from asyncq.values.limits import Limit
+from asyncq.values.times import MILLISECOND, NEVER
+from asyncq.values.token_bucket import Bucket
+
+_NOTHING_RUNNING: dict[str, int] = {}
+_MOST_OPENINGS = 1_000  # in one claim
+_MOST_WANTS = 64
+_GIVE_WAY = 50 * MILLISECOND
+
+
+class Rival(NamedTuple):
+    """What other workers want at a gate, for tasks that this one's line cannot hold."""
+
+    served_at: int = NEVER
+    has_turn: bool = False
+    reserved_until: int = 0
+
+
+_NO_RIVAL = Rival()
+
+
+def rivals_among(wants: Iterable[tuple[str, Want]], own_tasks: Container[str]) -> dict[str, Rival]:
+    rivals: dict[str, Rival] = {}
+    for gate, want in wants:
+        if want.has_turn or any(task not in own_tasks for task in want.tasks):
+            known = rivals.get(gate, _NO_RIVAL)
+            rivals[gate] = Rival(
+                min(known.served_at, want.served_at),
+                known.has_turn or want.has_turn,
+                max(known.reserved_until, want.reserved_until),
+            )
+    return rivals
+
+
+class Gates:
+    def __init__(self, queue: FairQueue[Lane]) -> None:
+        self.by_name: dict[str, Gate] = {}
+        self._queue = queue
+        self._maybe_open: dict[Gate, None] = {}  # those with a line that may be open
+        self._timers: list[tuple[int, str]] = []
+        self._shared: dict[Gate, dict[str, int]] = {}  # lanes in line by task, for shared limits
+        self._reserved: deque[Gate] = deque(
+            maxlen=_MOST_WANTS
+        )  # shared ones, lately reserved for a lane
+        self._claim = 0
+        self._parked: set[Lane] = set()  # in this claim
+        self._now = 0
+        self._held: Counter[str] = Counter()
+        self._rivals: dict[str, Rival] = {}
+        self._spent: dict[str, Bucket] = {}
+
+    def attach(self, lane: Lane, limits: Iterable[tuple[Limit, str]]) -> None:
+        gates = {}
+        for limit, name in limits:
+            gates[name] = self.by_name.get(name) or self.by_name.setdefault(name, Gate(name, limit))
+        for gate in gates.values():
+            gate.users += 1
+        lane.gates = tuple(gates.values())
+        lane.holds = tuple(gate.name for gate in lane.gates if not gate.limit.interval)
+
+    def detach(self, lane: Lane, free: int) -> None:
+        self._leave_line(lane)
+        self._settle_turn(lane, free)
+        for gate in lane.gates:
+            gate.users -= 1
+            if not gate.users:
+                del self.by_name[gate.name]
+
+    def begin(self, now: int, held: Counter[str], rivals: dict[str, Rival]) -> None:
+        self._claim += 1
+        self._parked.clear()
+        self._now, self._held, self._rivals = now, held, rivals
+
+    async def read(self, work: UnitOfWork, lanes: Iterable[Lane]) -> None:
+        gates = (gate for lane in lanes for gate in lane.gates if gate.read_in != self._claim)
+        unread = {gate.name: gate.limit for gate in gates if gate.limit.interval}
+        for name, bucket in (await rates.read_buckets(work, unread, self._now)).items():
+            gate = self.by_name[name]
+            gate.bucket, gate.read_in = bucket, self._claim
+
+    def call_lines(self, free: int) -> None:
+        """Let each gate that has opened send the first of its line to compete for a slot."""
+        for _ in range(_MOST_OPENINGS):
+            if not self._timers or self._timers[0][0] > self._now:
+                break
+            gate = self.by_name.get(heappop(self._timers)[1])
+            if gate and gate.line:
+                self._maybe_open[gate] = None
+        for gate in list(self._maybe_open):
+            self._call(gate, free)
+
+    def allow(self, lane: Lane, free: int) -> int:
+        """How many of the lane's jobs may start. If none, the lane goes to wait in a line."""
+        least, closed = free, []
+        for gate in lane.gates:
+            permits = self._permits(gate, lane)
+            if gate.called and self._gives_way(lane, gate, next(iter(gate.called))):
+                permits -= 1  # or a lane whose flow is next for a slot could take it every time
+            if permits < free and gate.line:
+                permits = min(permits, 1 if lane.turn else 0)  # scarce, so they go round
+            if permits <= 0:
+                closed.append(gate)
+            least = min(least, permits)
+        if not closed:
+            return least
+        again = lane.turn if lane.turn in closed and not lane.seniority else None
+        self._park(lane, again or max(closed, key=_opening), free)
+        return 0
+
+    def spend(self, lane: Lane, count: int, free: int) -> None:
+        """Record starts. `free` is the number of slots that are left after them."""
+        for gate in lane.gates:
+            if gate.limit.interval:
+                gate.bucket = gate.bucket.spend(gate.limit, self._now, count)
+                self._spent[gate.name] = gate.bucket
+            else:
+                self._held[gate.name] += count
+            gate.last, gate.served_at, gate.gave_way_at = lane, self._now, 0
+        if lane.turn or lane.owed:
+            turn = lane.turn
+            self._settle_turn(lane, 0)
+            # Back into the line before the next is called, if others wait and permits are scarce.
+            if turn and turn.line and self._permits(turn) < free:
+                self._park(lane, turn, free)
+            if turn:
+                self._call(turn, free)
+
+    async def end(self, work: UnitOfWork, free: int) -> int:
+        """Store what was spent, and tell when a gate opens next."""
+        if self._spent:
+            await rates.write_buckets(work, self._spent)
+            self._spent = {}
+        opens = NEVER
+        for gate in list(self._maybe_open):
+            if self._permits(gate) > 0:
+                opens = self._now if free else opens
+            elif not gate.limit.interval:
+                opens = min(opens, self._opens(gate))
+            else:
+                del self._maybe_open[gate]
+                heappush(self._timers, (self._opens(gate), gate.name))
+        return min(opens, self._timers[0][0]) if self._timers else opens
+
+    @property
+    def awaits_others(self) -> bool:
+        """Whether a lane waits for a concurrency gate, which any worker's ending may open."""
+        return bool(self._maybe_open)
+
+    def wants(self) -> dict[str, Want]:
+        """For other workers: at which shared gates this one waits."""
+        wanted = {
+            gate.name: Want([], 0, True)
+            if _reserver_in_line(gate)
+            else Want(sorted(tasks), gate.served_at)
+            for gate, tasks in islice(self._shared.items(), _MOST_WANTS)
+        }
+        for gate in self._reserved:
+            # Only while it waits for a rate, as a worker that stalls would never withdraw this.
+            line = gate.reserved_for and gate.reserved_for.line
+            reserved_now = gate.reserved_from <= self._now < gate.reserved_until
+            if reserved_now and line and line is not gate and line.limit.interval:
+                wanted[gate.name] = Want([], 0, True, gate.reserved_until)
+        return wanted
+
+    def _permits(self, gate: Gate, lane: Lane | None = None) -> int:
+        limit, now = gate.limit, self._now
+        if limit.interval:
+            permits = gate.bucket.permits(limit, now)
+        else:
+            permits = limit.size - self._held[gate.name]
+        if gate.reserved_from <= now < gate.reserved_until and gate.reserved_for is not (
+            lane or _reserver_in_line(gate)
+        ):
+            permits -= 1
+        rival = _NO_RIVAL if gate.reserved_for else self._rivals.get(gate.name, _NO_RIVAL)
+        if now < rival.reserved_until:
+            return permits - 1
+        if permits > 0 and (rival.has_turn or rival.served_at < gate.served_at):
+            # Our line cannot hold a task that we do not know, so its worker gets a head start.
+            gate.gave_way_at = gate.gave_way_at or now
+            if now < gate.gave_way_at + _GIVE_WAY:
+                return 0
+        return permits
+
+    def _gives_way(self, lane: Lane, gate: Gate, called: Lane) -> bool:
+        if called is lane or called.priority < lane.priority or gate.reserved_for is lane:
+            return False
+        if lane in self._parked:  # only once in a claim, or two lanes could do so for ever
+            return False
+        return gate not in lane.owed or reservations.was_just_served(lane, gate)
+
+    def _opens(self, gate: Gate) -> int:
+        rival = self._rivals.get(gate.name, _NO_RIVAL)
+        times = [gate.reserved_until, gate.gave_way_at + _GIVE_WAY, rival.reserved_until]
+        if gate.limit.interval:
+            times.append(gate.bucket.opens_at(gate.limit))
+        return min((time for time in times if time > self._now), default=NEVER)
+
+    def _call(self, gate: Gate, free: int) -> None:
+        if not gate.line or not free:
+            return
+        permits = self._permits(gate)
+        # With a permit for every free slot, the slots are what is scarce, and they decide.
+        for _ in range(free if permits >= free else min(permits, 1)):
+            if not gate.line:
+                break
+            lane = _reserver_in_line(gate) or gate.line.next(_NOTHING_RUNNING)
+            gate.line.move(lane, last=True)
+            self._leave_line(lane)
+            lane.turn = gate
+            gate.called[lane] = None
+            self._queue.add(lane)
+            if lane is gate.reserved_for:
+                self._queue.move(lane, last=False)
+
+    def _park(self, lane: Lane, gate: Gate, free: int) -> None:
+        if lane.turn is gate:  # those who were called after it go back too, to keep their order
+            while (later := next(reversed(gate.called))) is not lane:
+                self._park(later, gate, free)
+        turn = _end_turn(lane)
+        self._queue.remove(lane)
+        line = gate.line = gate.line or FairQueue()
+        line.add(lane)
+        lane.line = gate
+        self._parked.add(lane)
+        self._maybe_open[gate] = None
+        if gate.limit.shared:
+            tasks = self._shared.setdefault(gate, {})
+            tasks[lane.task] = tasks.get(lane.task, 0) + 1
+        missed_before = gate in lane.owed
+        outrun = turn is gate and gate.outrun
+        if outrun and missed_before and len(lane.gates) == 1:
+            lane.owed = ()  # a worker that always loses that race must still work down its line
+            return
+        if turn is gate or (missed_before and not reservations.was_just_served(lane, gate)):
+            line.move(lane, last=False)  # it has waited its turn here already
+        elif gate.last:
+            line.move(gate.last, last=True)  # a newcomer goes ahead of whoever was just served
+        missed_twice = bool(lane.owed) if turn is gate else missed_before
+        if turn and len(lane.gates) > 1 and (lane.seniority or missed_twice):
+            self._recheck(reservations.reserve(lane, gate, self._now))
+            self._reserved += [g for g in lane.gates if g.limit.shared and g not in self._reserved]
+        if turn and (outrun or turn is not gate) and turn not in lane.owed:
+            lane.owed += (turn,)
+        if turn and turn is not gate:
+            self._call(turn, free)
+
+    def _settle_turn(self, lane: Lane, free: int) -> None:
+        if lane.seniority:
+            self._recheck(reservations.release(lane))
+        turn, lane.owed, lane.seniority = _end_turn(lane), (), 0
+        if turn:
+            self._call(turn, free)
+
+    def _recheck(self, gates: Iterable[Gate]) -> None:
+        self._maybe_open.update((gate, None) for gate in gates if gate.line)
+
+    def _leave_line(self, lane: Lane) -> None:
+        gate, lane.line = lane.line, None
+        if gate and gate.line:
+            gate.line.remove(lane)
+            if (tasks := self._shared.get(gate)) and (others := tasks.pop(lane.task) - 1):
+                tasks[lane.task] = others
+            if not gate.line:
+                gate.line = None
+                self._maybe_open.pop(gate, None)
+                self._shared.pop(gate, None)
+
+    def requeue(self, lane: Lane) -> None:
+        """Sort a lane anew, after an older job has returned to it."""
+        queue = lane.line.line if lane.line else self._queue
+        if queue:
+            queue.resort(lane)
+
+
+def _end_turn(lane: Lane) -> Gate | None:
+    turn, lane.turn = lane.turn, None
+    if turn:
+        del turn.called[lane]
+    return turn
+
+
+def _reserver_in_line(gate: Gate) -> Lane | None:
+    """The lane that the gate is reserved for, if it waits in this very line. It goes first."""
+    return gate.reserved_for if gate.reserved_for and gate.reserved_for.line is gate else None
+
+
+def _opening(gate: Gate) -> int:
+    return gate.bucket.opens_at(gate.limit) if gate.limit.interval else NEVER

@@ -1,0 +1,1 @@
+"""The rules by which a job changes state."""

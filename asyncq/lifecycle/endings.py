@@ -1,0 +1,174 @@
+"""What becomes of a job when one of its attempts is over."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from asyncq.lifecycle import deduplication
+from asyncq.lifecycle.admission import admit
+from asyncq.lifecycle.inbox import admit_relatives
+from asyncq.lifecycle.lanes import MOST_CRASHES
+from asyncq.lifecycle.transitions import end, merge_twins, place
+from asyncq.tables import failures, journal, rates, result_waits, sessions, workers
+from asyncq.tables.failures import FailedAttempt
+from asyncq.tables.job_row import JobRow
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.checks import digest
+from asyncq.values.drafts import Submission
+from asyncq.values.limits import Limit
+
+type Kind = Literal[
+    "succeeded",
+    "failed",  # for good
+    "retry",
+    "snoozed",
+    "expired",
+    "refused",  # its arguments do not fit this worker's code
+    "unstarted",  # stopped before its handler began
+    "stopped",  # by a shutdown or a cancel
+    "crashed",
+]
+
+
+class Hold(NamedTuple):
+    """A rate that a `Snooze` closes."""
+
+    limit: Limit
+    gate: str
+
+
+class Progress(NamedTuple):
+    fraction: float
+    message: str | None
+
+
+class Outcome(NamedTuple):
+    job: int
+    kind: Kind
+    attempt: int | None = None  # None for whichever is running
+    result: str | None = None
+    follow_ups: Sequence[Submission] = ()
+    error: str | None = None
+    traceback: str = ""
+    wait: int = 0
+    hold: Hold | None = None
+
+
+def announce_plain_successes(
+    work: UnitOfWork, jobs: list[int], tasks: Counter[str], sessions_of: Mapping[int, str]
+) -> None:
+    """All that `end` would do for jobs to which nothing is linked, without their rows."""
+    by_session: dict[str | None, list[int]] = {} if sessions_of else {None: jobs}
+    for job in jobs if sessions_of else ():
+        by_session.setdefault(sessions_of.get(job), []).append(job)
+    for session, its_jobs in by_session.items():
+        heard_by = [digest(session)] if session else []
+        work.events.append(journal.Entry("succeeded", its_jobs, sessions=heard_by))
+    for task, count in tasks.items():
+        work.counts[task, "running"] -= count
+        work.counts[task, "succeeded"] += count
+
+
+async def record_outcomes(work: UnitOfWork, worker: int, outcomes: list[Outcome]) -> None:
+    # A job that is no longer this worker's belongs to a later attempt, which alone may write.
+    rows = {row.id: row for row in await work.load(o.job for o in outcomes) if row.worker == worker}
+    fates: dict[str | None, list[JobRow]] = {}
+    follow_ups: list[Submission] = []
+    failed, refused, cut_short = [], [], []
+    for outcome in outcomes:
+        if (row := rows.get(outcome.job)) and outcome.attempt in (None, row.attempts):
+            fate = _decide(row, outcome, work.now)
+            fates.setdefault(fate, []).append(row)
+            if outcome.kind != "succeeded":
+                cut_short.append(row.id)
+            if fate == "succeeded":
+                follow_ups += outcome.follow_ups
+            elif fate == "failed" or outcome.kind == "retry":
+                error = outcome.error or row.error or ""
+                failed.append(FailedAttempt(row.id, row.attempts, error, outcome.traceback))
+            elif outcome.kind == "refused":
+                refused.append(row)
+            if outcome.hold:
+                await _hold(work, outcome.hold, outcome.wait)
+    await deduplication.note_runs(work, rows.values())
+    if failed:
+        await failures.record(work, failed)
+    if refused:
+        await _refuse(work, refused, worker)
+    if cut_short:  # they may have been killed in mid-wait
+        await result_waits.remove_by_waiter(work, cut_short)
+    again = fates.pop(None, [])
+    for state, ended in fates.items():
+        await end(work, ended, state or "")
+    if again:
+        await place(work, again)
+        await merge_twins(work, again)
+    if follow_ups:
+        await admit(work, follow_ups, may_refuse=False)
+
+
+async def prepare_follow_ups(work: UnitOfWork, outcomes: list[Outcome]) -> None:
+    await admit_relatives(work, (each for outcome in outcomes for each in outcome.follow_ups))
+
+
+async def _hold(work: UnitOfWork, hold: Hold, duration: int) -> None:
+    bucket = await rates.read_bucket(work, hold.gate, hold.limit, work.now)
+    held = bucket.hold(hold.limit, work.now, work.now + duration)
+    await rates.write_buckets(work, {hold.gate: held})
+
+
+async def _refuse(work: UnitOfWork, rows: list[JobRow], worker: int) -> None:
+    """Mark jobs whose arguments do not fit the worker's code. See `dispatch/misfits.py`."""
+    alive = set(await workers.read_tokens(work))
+    for row in rows:
+        refusers = alive.intersection(json.loads(row.refused_by or "[]")) | {worker}
+        row.refused_by, row.refused_at = json.dumps(sorted(refusers)), row.refused_at or work.now
+        row.linked = 1  # so that its success clears all this
+        if not (row.attempts or row.snoozes or row.crashes):
+            row.started_at = None
+
+
+def _decide(row: JobRow, outcome: Outcome, now: int) -> str | None:
+    """Apply the outcome, and give the job's ending, or None if it is to run again."""
+    kind = outcome.kind
+    if row.merge_key:
+        row.merge_key = 0  # its `at` has passed, and keeps it apart from its twins no longer
+    if row.cancelling:
+        return "cancelled"
+    # Setting a text costs a write. A job that runs has no result, and an error only if it failed.
+    had_error = row.attempts > 1 or row.refused_at is not None
+    if outcome.error is not None or (kind == "succeeded" and had_error):
+        row.error = outcome.error
+    if kind not in ("refused", "unstarted"):
+        row.refused_at = row.refused_by = None
+    if outcome.result is not None:
+        row.result = outcome.result
+    if kind in ("succeeded", "failed", "expired"):
+        return kind
+    row.crashes += kind == "crashed"
+    if kind in ("stopped", "crashed") and not row.rerun:
+        cause = "a crash" if kind == "crashed" else "a shutdown"
+        row.error = f"It was cut off by {cause} of its worker, and its task has rerun=False."
+        return "failed"
+    if row.crashes >= MOST_CRASHES:
+        row.error = f"Its worker crashed {row.crashes} times while it was running."
+        return "failed"
+    row.failures += kind == "retry"
+    row.attempts -= kind != "retry"
+    row.snoozes += kind == "snoozed"
+    if kind != "refused":
+        row.run_at = now + outcome.wait
+        row.wait_kind = "retry" if kind == "retry" else "snooze" if kind == "snoozed" else None
+    return None
+
+
+async def record_progress(work: UnitOfWork, worker: int, reports: Mapping[int, Progress]) -> None:
+    rows = [row for row in await work.load(reports) if row.worker == worker]
+    sessions_of = await sessions.of_jobs(work, rows)
+    for row in rows:
+        fraction, row.message = reports[row.id]
+        row.progress, row.linked = repr(fraction), 1
+        heard_by = list(sessions_of.get(row.id, ()))
+        work.events.append(journal.Entry("running", [row.id], row.progress, row.message, heard_by))
+    await work.flush()

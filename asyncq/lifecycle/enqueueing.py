@@ -1,0 +1,42 @@
+"""Enqueues that come straight from callers, many in one transaction."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from asyncq.lifecycle.admission import admit
+from asyncq.lifecycle.inbox import admit_relatives
+from asyncq.store.interface import Reader
+from asyncq.tables import jobs, workers
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.drafts import AttemptRef, Submission
+from asyncq.values.errors import AsyncqError, AttemptStopped
+
+
+class FromHandler(NamedTuple):
+    attempt: AttemptRef
+    submission: Submission
+
+
+async def enqueue(
+    work: UnitOfWork, submissions: list[Submission]
+) -> list[Sequence[int] | AsyncqError]:
+    await admit_relatives(work, submissions)
+    return await admit(work, submissions, may_refuse=True)
+
+
+async def enqueue_for_handlers(
+    work: UnitOfWork, requests: list[FromHandler]
+) -> list[Sequence[int] | AsyncqError]:
+    """An attempt that was stopped is refused, whether it knows yet or not."""
+    doubtful = [attempt for attempt, _ in requests if attempt.notices != work.meta.notices]
+    stopped = await find_stopped(work, doubtful) if doubtful else ()
+    allowed = [submission for attempt, submission in requests if attempt not in stopped]
+    results = iter(await enqueue(work, allowed) if allowed else ())
+    return [AttemptStopped(each.job) if each in stopped else next(results) for each, _ in requests]
+
+
+async def find_stopped(reader: Reader, attempts: list[AttemptRef]) -> set[AttemptRef]:
+    """Those of the attempts that were cancelled or superseded."""
+    cancelled = set(await jobs.find_cancelled(reader, [attempt.job for attempt in attempts]))
+    alive = await workers.read_tokens(reader)
+    return {each for each in attempts if each.job in cancelled or each.worker not in alive}

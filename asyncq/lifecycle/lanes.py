@@ -1,0 +1,45 @@
+"""Lanes: the ready jobs that a worker has no reason to tell apart, oldest first.
+
+A lane has a row for as long as it may hold a ready job. Workers follow those rows by their
+version, so a job that joins an open lane at its end costs no write here and wakes nobody.
+"""
+
+from operator import attrgetter
+from typing import Any
+
+from asyncq.tables import lanes
+from asyncq.tables.job_row import JobRow
+from asyncq.tables.lanes import LaneRow, OpenLane
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.checks import shorten
+
+# A job that has been running in three crashes runs beside no other such job, so that the innocent
+# are not blamed for long. On its last chance, nothing else is started beside it at all.
+SUSPECT, LAST_CHANCE = 1, 2
+MOST_CRASHES = 5
+
+_kind_of = attrgetter("task", "priority", "grp", "stream", "keys")
+_NOT_OPEN = OpenLane(id=0, head=2**63)
+
+
+async def enter(work: UnitOfWork, rows: list[JobRow], newest: bool) -> None:
+    """Put ready jobs in their lanes. `newest` says that no stored job has a higher id."""
+    members: dict[tuple[Any, ...], list[JobRow]] = {}
+    for row in rows:
+        suspect = LAST_CHANCE if row.crashes >= MOST_CRASHES - 1 else int(row.crashes >= 3)
+        traits: tuple[Any, ...] = (*_kind_of(row), suspect, row.awaited, row.refused_by)
+        members.setdefault(traits, []).append(row)
+    names = [shorten(repr(traits), 300) for traits in members]
+    existing, meta = await lanes.find_open(work, names), work.meta
+    changed = []
+    for name, (traits, jobs) in zip(names, members.items(), strict=True):
+        lane, head = existing.get(name, _NOT_OPEN)
+        first = min([job.id for job in jobs])
+        if first < head or not newest:
+            meta.last_lane += 1
+            lane = lane or meta.last_lane
+            changed.append(LaneRow(name, lane, meta.last_lane, min(head, first), *traits))
+        for job in jobs:
+            job.lane = lane
+    if changed:
+        await lanes.publish(work, changed)

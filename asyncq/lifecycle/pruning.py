@@ -1,0 +1,119 @@
+"""Removing what is no longer kept, in transactions that hold the write lock only briefly."""
+
+from collections.abc import Container, Iterable
+from itertools import batched
+from typing import NamedTuple
+
+from asyncq.lifecycle import commands
+from asyncq.store.interface import Reader
+from asyncq.tables import jobs, journal, leftovers
+from asyncq.tables.job_store import JobStore, Rule
+from asyncq.tables.journal import Page
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.errors import StoreFull
+from asyncq.values.info import FINISHED
+from asyncq.values.times import HOUR
+
+PRUNED = frozenset(("succeeded", "cancelled"))
+_AT_ONCE = 1_000
+_SORTED_AT_ONCE = 100_000
+
+
+class Pruned(NamedTuple):
+    position: int  # in the journal
+    removed: int
+
+
+async def prune(store: JobStore, keep: int, position: int = 0) -> Pruned:
+    """Remove the jobs whose time is up, going through the journal from `position`.
+
+    Jobs that must stay keep their entries, so a later pass from 0 comes back to them.
+    """
+    now, removed = await store.time(), 0
+    # A page from the future, left by a clock that was set back, must not hold up all after it.
+    recent = range(now - keep + 1, now + HOUR)
+    while True:
+        batches: list[list[Page]] = []
+        while len(batches) * _AT_ONCE < _SORTED_AT_ONCE and (
+            pages := await store.read(_old_pages, position, recent)
+        ):
+            batches.append(pages)
+            position = pages[-1].id
+        if not batches:
+            if removed:
+                await store.compact()
+            return Pruned(position, removed)
+        # Taking turns ends jobs all over the table. By id, each transaction writes only a few
+        # pages, and children go before the parents that they need.
+        ids = sorted((job for pages in batches for job in _jobs_of(pages, PRUNED)), reverse=True)
+        for some in batched(ids, _AT_ONCE, strict=False):
+            removed += len(await remove(store, _remove, list(some), now - keep))
+        for pages in batches:
+            await store.write_to_free(_strike_out, pages)
+
+
+async def remove(
+    store: JobStore, rule: Rule[..., list[int]], ids: list[int], condition: object
+) -> list[int]:
+    """Apply a rule that deletes jobs. On a full disk, take only as many at once as fit."""
+    try:
+        return await store.write_to_free(rule, ids, condition)
+    except StoreFull:
+        if not (half := len(ids) // 2):
+            raise
+    removed = await remove(store, rule, ids[:half], condition)
+    await store.compact()
+    return removed + await remove(store, rule, ids[half:], condition)
+
+
+async def sweep(store: JobStore, keep: int) -> None:
+    for kind in leftovers.kinds(keep_sessions=max(keep, 24 * HOUR)):
+        for keys in batched(await store.read(leftovers.find, kind), _AT_ONCE, strict=False):
+            await store.write_to_free(leftovers.delete, kind, list(keys))
+
+
+def _jobs_of(pages: Iterable[Page], states: Container[str]) -> list[int]:
+    entries = (entry for page in pages for entry in page.entries if entry.state in states)
+    return [job for entry in entries for job in entry.jobs if job]
+
+
+async def _remove(work: UnitOfWork, ids: list[int], cutoff: int) -> list[int]:
+    finished = await jobs.read_finished(work, ids)
+    old = [job for job in finished if job.finished_at <= cutoff and job.state in PRUNED]
+    return await commands.delete_unneeded(work, old)
+
+
+async def _strike_out(work: UnitOfWork, pages: list[Page]) -> None:
+    """Leave in the pages only the endings that still stand. Doing so twice does no harm."""
+    finished = await jobs.read_finished(work, _jobs_of(pages, FINISHED))
+    ended_at = {job.id: job.finished_at for job in finished}
+    empty = []
+    for page in pages:
+        left = [
+            entry._replace(
+                jobs=[
+                    job if entry.state in FINISHED and ended_at.get(job) == page.at else None
+                    for job in entry.jobs
+                ]
+            )
+            for entry in page.entries
+        ]
+        if not any(any(entry.jobs) for entry in left):
+            empty.append(page.id)
+        elif left != page.entries:
+            await journal.rewrite(work, page._replace(entries=left))
+    await journal.delete(work, empty)
+
+
+async def _old_pages(reader: Reader, after: int, recent: range) -> list[Page]:
+    """The next pages, with about `_AT_ONCE` jobs in all."""
+    pages: list[Page] = []
+    size = 0
+    # A page holds one job or a thousand, so read few at first.
+    while read := await journal.read(reader, pages[-1].id if pages else after, len(pages) + 1):
+        for page in read:
+            if page.at in recent or size >= _AT_ONCE:
+                return pages
+            pages.append(page)
+            size += sum(len(entry.jobs) for entry in page.entries)
+    return pages

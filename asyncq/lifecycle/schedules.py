@@ -1,0 +1,51 @@
+"""Firing schedules: one job for each tick, however many workers look."""
+
+from collections.abc import Sequence
+
+from asyncq.lifecycle.admission import admit
+from asyncq.lifecycle.transitions import place
+from asyncq.tables import schedules
+from asyncq.tables.schedules import ScheduleRow
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.checks import shorten
+from asyncq.values.schedules import Schedule
+from asyncq.values.times import NEVER
+
+
+def stored_name(schedule: Schedule) -> str:
+    return shorten(schedule.name, 300)
+
+
+async def fire(work: UnitOfWork, known: Sequence[Schedule]) -> int:
+    """Enqueue what is due, and tell when the next tick is.
+
+    The store keeps the last tick, not the next. Each worker derives the next from its own code,
+    so old and new workers agree on what has fired while a changed schedule rolls out.
+    """
+    now = work.now
+    named = {stored_name(schedule): schedule for schedule in known}
+    stored = await schedules.read(work, list(named))
+    rows: dict[str, ScheduleRow] = {}
+    due = []
+    for name, schedule in named.items():
+        last, job = (stored[name].last_at, stored[name].job) if name in stored else (now, None)
+        if last > now and last > schedule.next_after(now):
+            last = now  # the clock was set back by more than a tick
+        if schedule.next_after(last) <= now:
+            last = schedule.latest(last, now)
+            due.append(name)
+        next_at = schedule.next_after(last)
+        rows[name] = ScheduleRow(name, last, job, next_at, schedule.task, schedule.timing)
+    last_jobs = await work.load(filter(None, (rows[name].job for name in due)))
+    unfinished = {row.id for row in last_jobs if row.finished_at is None}
+    retries = [r for r in set(last_jobs) if r.state == "scheduled" and r.wait_kind == "retry"]
+    for row in retries:
+        row.run_at = now  # or a mended cause would go unnoticed for up to an hour
+    await place(work, retries)
+    if due := [name for name in due if rows[name].job not in unfinished]:
+        admitted = await admit(work, [named[name].submission for name in due], may_refuse=False)
+        for name, ids in zip(due, admitted, strict=True):
+            assert isinstance(ids, Sequence)
+            rows[name] = rows[name]._replace(job=ids[0])
+    await schedules.save(work, [row for name, row in rows.items() if row != stored.get(name)])
+    return min((row.next_at for row in rows.values()), default=NEVER)

@@ -1,0 +1,139 @@
+"""The two transitions that every change of state comes down to: `place` and `end`."""
+
+import json
+from collections.abc import Collection
+
+from asyncq.lifecycle import deduplication, lanes
+from asyncq.tables import dependencies, infos, journal, sessions, twins
+from asyncq.tables.job_row import JobRow
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.drafts import Policy
+
+
+async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> None:
+    """Give each job the state that its parents, time, twin and session call for."""
+    if expired := await _signed_out(work, rows):
+        rows = [row for row in rows if row.id not in expired]
+    vacated = deduplication.active_keys(rows)
+    now, meta = work.now, work.meta
+    ready = []
+    taken = await deduplication.taken_keys(work, rows)
+    for row in rows:
+        if row.stored:
+            row.lane = row.worker = None
+        if row.pending:
+            row.state = "waiting"
+        elif row.run_at > now:
+            row.state = "scheduled"
+            if row.run_at < meta.next_due:
+                meta.next_due = row.run_at
+                work.announce("work", work.sender)
+        elif row.twin in taken:
+            row.state = "waiting"  # only one twin at a time is ready or running
+        else:
+            if row.state == "waiting":
+                row.run_at = now
+            row.state = "ready"
+            ready.append(row)
+            if row.twin:
+                taken.add(row.twin)
+    if ready:
+        if taken:
+            await deduplication.update_arguments(work, ready)
+        await lanes.enter(work, ready, newest)
+    if vacated:
+        await _call_next_twins(work, vacated - taken)
+    if expired:
+        for row in expired.values():
+            row.error = "Its session has ended."
+        await end(work, list(expired.values()), "expired")
+
+
+async def merge_twins(work: UnitOfWork, rows: list[JobRow]) -> None:
+    """Merge jobs that were placed to run again with the twins that wait beside them."""
+    if heirs := await deduplication.merge_reruns(work, rows):
+        await place(work, heirs)
+
+
+async def end(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
+    """End jobs, in whichever way, and settle all that follows from it."""
+    if not rows:
+        return
+    vacated = deduplication.active_keys(rows)
+    await _close(work, rows, state)
+    if parents := [row.id for row in rows if row.linked]:
+        if state == "succeeded":
+            await _release_children(work, parents)
+        else:
+            cause = f"Job {parents[0]}" if len(parents) == 1 else "A job"
+            async for skipped in work.pages(
+                await dependencies.descendants(work, parents, "waiting")
+            ):
+                for row in skipped:
+                    row.error = f"{cause}, which it depends on, ended {state}."
+                await _close(work, skipped, "skipped")
+    await _call_next_twins(work, vacated)
+
+
+async def _close(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
+    for row in rows:
+        row.state = state
+        row.finished_at = work.now
+        row.lane = row.worker = None
+        row.cancelling = 0
+    sessions_of = await sessions.of_jobs(work, rows)
+    merged = await deduplication.merged_ids(work, rows)
+    quiet = []
+    for row in rows:
+        if row.id in sessions_of or row.progress or row.id in merged:
+            ids, heard_by = [row.id, *merged.get(row.id, ())], list(sessions_of.get(row.id, ()))
+            work.events.append(journal.Entry(state, ids, row.progress, row.message, heard_by))
+        else:
+            quiet.append(row.id)
+    if quiet:
+        work.events.append(journal.Entry(state, quiet))
+    if reporting := [row for row in rows if row.on_finished]:
+        await _enqueue_on_finished(work, reporting, sessions_of)
+
+
+async def _enqueue_on_finished(
+    work: UnitOfWork, rows: list[JobRow], sessions_of: dict[int, dict[str, str]]
+) -> None:
+    await work.flush()
+    by_id = {info.id: info for info in await infos.read(work, [row.id for row in rows])}
+    wanted = [(row, s) for row in rows for s in sessions_of.get(row.id, {"": ""}).values()]
+    notices = []
+    for job_id, (row, session) in zip(await work.reserve_ids(len(wanted)), wanted, strict=True):
+        parameter, policy = json.loads(row.on_finished or "")
+        args = f"{{{json.dumps(parameter)}:{by_id[row.id].model_dump_json()}}}"
+        notice = JobRow.new(job_id, Policy(*policy), args, work.now)
+        notice.grp, notice.trace = row.grp, row.trace
+        if session:
+            sessions.join(work, notice, session)
+        work.add(notice)
+        notices.append(notice)
+    await place(work, notices)
+
+
+async def _release_children(work: UnitOfWork, parents: list[int]) -> None:
+    parents_of = await dependencies.group_children(work, parents)
+    async for children in work.pages(sorted(parents_of)):
+        for row in children:
+            for parent in parents_of.pop(row.id):
+                row.pending -= 1
+                if row.merge_key is not None:
+                    row.merge_key ^= deduplication.mark_of(parent)
+        if free := [row for row in children if not row.pending and row.state == "waiting"]:
+            await place(work, free)
+
+
+async def _signed_out(work: UnitOfWork, rows: list[JobRow]) -> dict[int, JobRow]:
+    if not (as_user := [row for row in rows if row.as_user]):
+        return {}
+    ended = await sessions.find_ended(work, {row.session for row in as_user if row.session})
+    return {row.id: row for row in as_user if not row.session or row.session in ended}
+
+
+async def _call_next_twins(work: UnitOfWork, keys: Collection[str]) -> None:
+    if keys and (rows := await twins.load_next(work, keys)):
+        await place(work, rows)

@@ -1,0 +1,1 @@
+"""What the queue tells about its jobs and workers."""

@@ -1,0 +1,144 @@
+"""The overview. It comes from counters and workers' rows, so stored jobs do not slow it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from asyncq.reports import history
+from asyncq.reports.limit_use import limit_uses
+from asyncq.reports.meter import BUCKETS, PERIOD
+from asyncq.store.interface import Reader
+from asyncq.tables import counts, inbox, infos, schedules, task_settings, workers
+from asyncq.tables.oldest_waits import oldest_waits
+from asyncq.tables.workers import WorkerRow
+from asyncq.values.info import FINISHED, JobState
+from asyncq.values.limits import Limit
+from asyncq.values.overview import (
+    FlowShare,
+    Histogram,
+    Overview,
+    ScheduleSummary,
+    TaskSummary,
+    WorkerState,
+    WorkerSummary,
+)
+from asyncq.values.times import NEVER, SECOND, to_datetime
+
+# A worker with jobs reports every PERIOD. One that has missed two reports is not merely late.
+SILENCE = 2 * PERIOD + 2 * SECOND
+
+
+class _Workers:
+    """The workers' rows, added up."""
+
+    def __init__(self, rows: list[WorkerRow], present: set[int], now: int) -> None:
+        self.workers: list[WorkerSummary] = []
+        self.running: list[int] = []
+        self.held: Counter[str] = Counter()
+        self.serving: Counter[str] = Counter()
+        self.schedules: set[str] = set()
+        for row in rows:
+            self.running += row.running
+            self.held.update(row.holds)
+            state = _state(row.token in present, bool(row.running), row.stopping, now - row.seen_at)
+            if state in ("idle", "busy"):
+                self.serving.update(row.tasks)
+                self.schedules.update(row.schedules)
+            if row.running or state != "dead":
+                summary = WorkerSummary(
+                    id=row.id,
+                    host=row.host,
+                    pid=row.pid,
+                    state=state,
+                    slots=row.slots,
+                    running=len(row.running),
+                    tasks=row.tasks,
+                    started_at=to_datetime(row.started_at),
+                    silent_for=max(now - row.seen_at, 0) / SECOND,
+                )
+                self.workers.append(summary)
+
+
+async def overview(
+    reader: Reader, store: str, local_limits: Mapping[str, Sequence[Limit]]
+) -> Overview:
+    """`local_limits` stands in for tasks that no worker has described."""
+    now = await reader.time()
+    rows = await workers.read_all(reader)
+    totals = _Workers(rows, await reader.find_present([row.token for row in rows]), now)
+    limits = {**local_limits, **await task_settings.read_limits(reader)}
+    tasks = await _tasks(reader, totals, limits, now)
+    in_force = {x.id: x for task in tasks if task.in_use for x in limits.get(task.name, ())}
+    return Overview(
+        store=store,
+        at=to_datetime(now),
+        tasks=tasks,
+        workers=totals.workers,
+        flows=await _flows(reader, totals.running),
+        limits=await limit_uses(reader, list(in_force.values()), totals.held, now),
+        schedules=await _schedules(reader, totals.schedules),
+        incoming=await inbox.count(reader),
+    )
+
+
+def _state(present: bool, has_jobs: bool, stopping: int, silence: int) -> WorkerState:
+    if not present:
+        return "dead"
+    if has_jobs and silence > SILENCE:
+        return "unresponsive"
+    return "stopping" if stopping else "busy" if has_jobs else "idle"
+
+
+async def _tasks(
+    reader: Reader, totals: _Workers, limits: Mapping[str, Sequence[Limit]], now: int
+) -> list[TaskSummary]:
+    counters: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for task, name, n in await counts.read_all(reader):
+        counters[task][name] = n
+    paused = await task_settings.read_paused(reader)
+    throughputs = await history.throughputs(reader, now)
+    with_ready_jobs = [task for task, counted in counters.items() if counted["ready"]]
+    waits = await oldest_waits(reader, with_ready_jobs, totals.running, now)
+    summaries = []
+    for task in sorted({*counters, *limits, *paused}):
+        counted = counters[task]
+        summary = TaskSummary(
+            name=task,
+            counts={state: counted[state] for state in JobState},
+            oldest_wait=waits.get(task),
+            throughput=throughputs.get(task, 0),
+            paused=task in paused,
+            limits=[limit.label for limit in limits.get(task, ())],
+            workers=totals.serving[task],
+            endings={JobState(end): counted[end] + counted[f"was {end}"] for end in FINISHED},
+            waits=_histogram(counted, "wait"),
+            runs=_histogram(counted, "run"),
+        )
+        summaries.append(summary)
+    return summaries
+
+
+def _histogram(counted: Counter[str], name: str) -> Histogram:
+    buckets = [counted[f"{name} {n}"] for n in range(len(BUCKETS) + 1)]
+    return Histogram(bounds=BUCKETS, counts=buckets, total=counted[f"{name} sum"] / SECOND)
+
+
+async def _flows(reader: Reader, running: list[int]) -> list[FlowShare]:
+    return [
+        FlowShare(kind="group" if flow.is_group else "task", name=flow.name, running=flow.jobs)
+        for flow in await infos.count_by_flow(reader, running)
+    ]
+
+
+async def _schedules(reader: Reader, attended: set[str]) -> list[ScheduleSummary]:
+    return [
+        ScheduleSummary(
+            name=row.name,
+            task=row.task,
+            timing=row.timing,
+            next_at=to_datetime(row.next_at)
+            if row.name in attended and row.next_at < NEVER
+            else None,
+            last_job=row.job,
+        )
+        for row in await schedules.read_all(reader)
+    ]

@@ -1,0 +1,83 @@
+"""Why an unfinished job is not running, in words."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from asyncq.tables import dependencies, infos, rates, task_settings, twins, workers
+from asyncq.tables.infos import QueuedJob
+from asyncq.tables.unit_of_work import JobReader
+from asyncq.values.info import QUEUED, JobInfo
+from asyncq.values.limits import Limit
+from asyncq.values.times import to_text
+
+_WAITS = {"retry": "waiting to retry", "snooze": "snoozed"}
+
+
+async def explained_infos(
+    reader: JobReader, ids: list[int], local_limits: Mapping[str, Sequence[Limit]]
+) -> list[JobInfo]:
+    """Jobs with their reasons. `local_limits` stands in for tasks that no worker has described."""
+    found = await infos.read(reader, ids)
+    if not (queued := [info.id for info in found if info.state in QUEUED]):
+        return found
+    jobs = await infos.read_queued(reader, queued)
+    now = await reader.time()
+    paused = await task_settings.read_paused(reader)
+    known = await _tasks_of_live_workers(reader)
+    closed = await _closed_gates(reader, jobs, local_limits, now)
+    reasons = {}
+    for job in jobs:
+        parts = [await _own_reason(reader, job, now)]
+        parts.append(f"task {job.task!r} is paused" if job.task in paused else None)
+        parts += closed.get(job.id, ())
+        parts.append(None if job.task in known else f"no live worker knows task {job.task!r}")
+        reasons[job.id] = "; ".join(filter(None, parts)) or "waiting for a free slot"
+    return [info.model_copy(update={"reason": reasons.get(info.id)}) for info in found]
+
+
+async def _own_reason(reader: JobReader, job: QueuedJob, now: int) -> str | None:
+    if pending := job.pending:
+        parents = await dependencies.unmet_parents(reader, job.id, limit=5)
+        rest = f" and {pending - len(parents):,} more" if pending > len(parents) else ""
+        return f"waiting for job{'s' * (pending > 1)} {', '.join(map(str, parents))}{rest}"
+    if job.state == "waiting" and job.twin:
+        active = await twins.find_active(reader, [job.twin])
+        return f"waiting for its twin, job {active.get(job.twin)}"
+    if job.run_at <= now:
+        return job.misfit and f"waiting for a worker whose code it fits: {job.misfit}"
+    if job.run_at == job.not_before:
+        return f"scheduled for {to_text(job.run_at)}"
+    what = _WAITS.get(job.wait_kind or "", "waiting to run again")
+    return f"{'debounced' if job.started_at is None else what} until {to_text(job.run_at)}"
+
+
+async def _tasks_of_live_workers(reader: JobReader) -> set[str]:
+    serving = [worker for worker in await workers.read_all(reader) if not worker.stopping]
+    present = await reader.find_present([worker.token for worker in serving])
+    return {task for worker in serving if worker.token in present for task in worker.tasks}
+
+
+async def _closed_gates(
+    reader: JobReader, jobs: list[QueuedJob], local: Mapping[str, Sequence[Limit]], now: int
+) -> dict[int, list[str]]:
+    limits = {**local, **await task_settings.read_limits(reader)}
+    gates: list[tuple[int, Limit, str | None]] = []
+    for queued in jobs:
+        keys = {None: None} | json.loads(queued.keys or "{}")
+        for limit in limits.get(queued.task, ()) if queued.state == "ready" else ():
+            if limit.key_id in keys:
+                gates.append((queued.id, limit, keys[limit.key_id]))
+    if not gates:
+        return {}
+    held, _ = await workers.read_others(reader, worker=0)
+    wanted = {limit.gate(key): limit for _, limit, key in gates if limit.interval}
+    buckets = await rates.read_buckets(reader, wanted, now)
+    closed: dict[int, list[str]] = {}
+    for job, limit, key in gates:
+        name = limit.gate(key)
+        text = f"waiting for {limit.label}" + ("" if key is None else f" for key {key!r}")
+        if limit.interval and (opens_at := buckets[name].opens_at(limit)) > now:
+            closed.setdefault(job, []).append(f"{text}, which opens at {to_text(opens_at)}")
+        elif not limit.interval and held[name] >= limit.size:
+            closed.setdefault(job, []).append(text)
+    return closed

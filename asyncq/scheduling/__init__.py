@@ -1,1 +1,0 @@
-"""The rules, written once for both stores. Each runs inside a transaction or on a reader."""

@@ -1,0 +1,1 @@
+"""Every statement about jobs, each behind a function that says what it does."""

@@ -1,0 +1,200 @@
+"""Reading the jobs at the heads of lanes, and recording claims and plain successes.
+
+Whether those go to the claim log or straight to the job rows is decided here alone.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import starmap
+from typing import NamedTuple, Protocol
+
+from asyncq.tables import bulk, claim_log
+from asyncq.tables.job_row import ARGS
+from asyncq.tables.unit_of_work import UnitOfWork
+
+STREAK = 200  # plain successes in a row, after which a worker starts to use the log
+CHECKPOINT_AFTER = 2_000  # claims and successes; it bounds how long a checkpoint holds the lock
+_ALONE = 8  # times as many, for a worker that keeps nobody waiting: large checkpoints are cheaper
+_MOST_LOGGED_RESULTS = 20_000  # characters in one poll
+
+# A lane is read for a job's first six fields. A job for which the rest matter shows no arguments.
+_PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL"
+_JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session, run_at - created_at"
+_HEAD = (
+    "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0 LIMIT $3"
+)
+_ONE_LANE = f"SELECT {_JOB} {_HEAD.format('$1', '$2')}"
+_WANTED = "unnest($1::bigint[], $2::bigint[]) AS v(id, head)"
+_MANY_LANES = {
+    "postgres": f"SELECT j.* FROM {_WANTED}, "
+    f"LATERAL (SELECT {_JOB} {_HEAD.format('v.id', 'v.head')}) j",
+    "sqlite": f"SELECT j.{_JOB} FROM {_WANTED} CROSS JOIN asyncq_jobs j "
+    f"WHERE j.id IN (SELECT id {_HEAD.format('v.id', 'v.head')})",
+}
+_IN_FULL = f"""
+    SELECT id, {ARGS}, run_at, lane, session, run_at - created_at,
+        started_at, attempts, failures, linked, trace, snoozes
+    FROM asyncq_jobs WHERE id = ANY($1)
+"""
+_CLAIM = (
+    "UPDATE asyncq_jobs SET worker = $1, started_at = $2, attempts = attempts + 1 "
+    "WHERE id = ANY($3)"
+)
+
+
+class ReadyJob(NamedTuple):
+    """As it was before its claim. Only the first fields are sure to be right until then."""
+
+    id: int
+    args: str
+    run_at: int
+    lane: int
+    session: str | None
+    delay: int  # from its enqueue to `run_at`
+    started_at: int | None = None
+    attempts: int = 0
+    failures: int = 0
+    linked: int = 0
+    trace: str | None = None
+    snoozes: int = 0
+
+
+class ClaimedLane(Protocol):
+    id: int
+    head: int
+    task: str
+
+
+class HeadReader:
+    """Reads lanes for one cache of them, and follows how far other workers have claimed."""
+
+    def __init__(self) -> None:
+        self.seen = 0  # a position in the log
+
+    async def first_jobs(
+        self, work: UnitOfWork, heads: Mapping[int, int], depth: int
+    ) -> list[ReadyJob]:
+        """Up to `depth` jobs from each lane's head on, in no order."""
+        # Jobs that the log has as claimed lie before the heads, so no checkpoint is needed.
+        if len(heads) == 1:
+            rows = await work.raw.fetch_bulk(_ONE_LANE, *heads, *heads.values(), depth)
+        else:
+            sql = _MANY_LANES[work.dialect]
+            rows = await work.raw.fetch_bulk(sql, list(heads), list(heads.values()), depth)
+        return list(starmap(ReadyJob, rows))
+
+    def earlier_reads_hold(self, work: UnitOfWork) -> bool:
+        """Whether this worker is in a fast drain, and nothing else has touched a ready job."""
+        return work.meta.folded < work.meta.last_move <= self.seen
+
+    async def claimed_by_others(self, work: UnitOfWork) -> dict[int, int]:
+        """The new heads of lanes that others have claimed from since this was last asked."""
+        if (known := max(self.seen, work.meta.folded)) >= work.meta.last_move:
+            return {}
+        self.seen = work.meta.last_move
+        return await claim_log.read_heads(work.raw, known)
+
+
+class ClaimWriter:
+    """One worker's. Each poll calls `begin`, then records what it has, and then calls `end`."""
+
+    def __init__(self) -> None:
+        self.heads = HeadReader()
+        self._streak = 0
+        self._logged: set[int] = set()  # running jobs whose claims were in the log...
+        self._logged_since = 0  # ...when its last checkpoint was this one
+        self._checkpoint_is_due = False
+        self._last_job: int | None = None
+        self._others_wrote_at = 0
+
+    async def forget(self, work: UnitOfWork) -> None:
+        """For when the last poll may not have been committed."""
+        await work.checkpoint()
+        self.heads, self._streak, self._logged = HeadReader(), 0, set()
+
+    def begin(self, work: UnitOfWork) -> None:
+        """A checkpoint comes sooner if others have lately written, as they would wait for it."""
+        meta, most = work.meta, CHECKPOINT_AFTER * _ALONE
+        if self._last_job is None:
+            self._others_wrote_at, self._last_job = -most, meta.last_job
+        elif meta.last_move != self.heads.seen or meta.last_job != self._last_job:
+            self._others_wrote_at, self._last_job = meta.last_move, meta.last_job
+        alone = meta.last_move - self._others_wrote_at >= most
+        ahead = meta.last_move - meta.folded
+        self._checkpoint_is_due = ahead >= (most if alone else CHECKPOINT_AFTER)
+
+    async def record_successes(
+        self, work: UnitOfWork, worker: int, results: Mapping[int, str | None]
+    ) -> list[int]:
+        """Mark as succeeded those jobs that nothing is linked to, and give their ids.
+
+        Such a job's ending has no consequences, so there is no need to read it first.
+        """
+        self._streak += len(results)
+        if sum(map(len, filter(None, results.values()))) > _MOST_LOGGED_RESULTS:
+            await work.checkpoint()
+        # No rule has seen a job whose claim is still in the log, so none can have linked it.
+        unseen = self._logged if work.meta.folded == self._logged_since else ()
+        if logged := [job for job in results if job in unseen]:
+            values = [results[job] for job in logged]
+            work.log_entry = claim_log.Entry(worker, succeeded=logged, results=values)
+        if len(logged) == len(results):
+            return logged
+        ids = [job for job in results if job not in unseen]
+        ended = {"result": [results[job] for job in ids], "finished_at": work.now, "error": None}
+        changes = {"id": ids, **ended, **claim_log.SUCCEEDED}
+        still_plain = f"worker = {worker} AND linked = 0"
+        if await bulk.update(work.raw, "asyncq_jobs", changes, still_plain) < len(ids):
+            rows = await work.load(ids)
+            ids = [row.id for row in rows if row.finished_at == work.now and not row.linked]
+        return logged + ids
+
+    async def record_claims(
+        self,
+        work: UnitOfWork,
+        worker: int,
+        claims: Sequence[tuple[ClaimedLane, list[ReadyJob]]],
+        free_slots: int,
+        uneventful: bool,
+    ) -> None:
+        """Make the jobs this worker's, and complete their fields.
+
+        A poll is `uneventful` if the worker had nothing to tell but plain successes.
+        """
+        if self._checkpoint_is_due:  # only now, so that what was read ahead has served
+            await work.checkpoint()
+        self._streak *= uneventful
+        ids, all_plain = await _complete(work, claims)
+        if all_plain and self._streak >= STREAK and 0 < free_slots <= len(ids):
+            entry = work.log_entry = work.log_entry or claim_log.Entry(worker)
+            entry.claimed, entry.heads = ids, {lane.id: lane.head for lane, _ in claims}
+            if self._logged_since != work.meta.folded:
+                self._logged, self._logged_since = set(), work.meta.folded
+            self._logged.update(ids)
+            return
+        if ids or work.log_entry:
+            await work.checkpoint()  # no queued job's row may change while the log holds anything
+        if ids:
+            await work.raw.write(_CLAIM, worker, work.now, ids)
+
+    async def end(self, work: UnitOfWork, running: Collection[int]) -> None:
+        self._logged.intersection_update(running)
+        knew_all = max(self.heads.seen, work.meta.folded) == work.meta.last_move
+        await work.complete()
+        if knew_all:
+            self.heads.seen = work.meta.last_move
+
+
+async def _complete(
+    work: UnitOfWork, claims: Sequence[tuple[ClaimedLane, list[ReadyJob]]]
+) -> tuple[list[int], bool]:
+    """Count the jobs as running, and read in full those that need it. Tell whether none did."""
+    partial = [job.id for _, jobs in claims for job in jobs if job.args is None]
+    rows = await work.fetch(_IN_FULL, partial) if partial else ()
+    in_full = {job.id: job for job in starmap(ReadyJob, rows)}
+    for lane, jobs in claims:
+        if in_full:
+            jobs[:] = [in_full.get(job.id, job) for job in jobs]
+            work.counts[lane.task, "again"] -= sum(job.started_at is not None for job in jobs)
+        work.counts[lane.task, "ready"] -= len(jobs)
+        work.counts[lane.task, "running"] += len(jobs)
+    return [job.id for _, jobs in claims for job in jobs], not partial

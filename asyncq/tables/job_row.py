@@ -1,0 +1,110 @@
+"""A job as the rules see it."""
+
+import collections
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+from asyncq.values.drafts import Policy
+
+# What is read of a job. Its arguments, error and result may be large, and are only written.
+FIELDS = (
+    *("id", "task", "state", "worker", "started_at", "lane", "linked", "attempts", "failures"),
+    *("crashes", "pending", "cancelling", "as_user", "rerun", "priority", "stream", "created_at"),
+    *("run_at", "finished_at", "not_before", "merge_key", "twin", "grp", "keys", "session"),
+    *("on_finished", "trace", "progress", "message", "snoozes", "awaited", "revision"),
+    *("refused_at", "refused_by", "wait_kind"),
+)
+TEXTS = ("args", "error", "result")
+values_of = attrgetter(*FIELDS)
+# SQL for a job's state as users see it, and for its arguments wherever they are stored.
+STATE = "CASE WHEN worker IS NULL THEN state ELSE 'running' END"
+ARGS = "coalesce(args, (SELECT p.args FROM asyncq_payloads p WHERE p.id = asyncq_jobs.id))"
+StoredValues = collections.namedtuple("StoredValues", FIELDS)  # type: ignore[misc]
+
+
+class Alike(NamedTuple):
+    """New jobs that differ only in id and arguments. They share one row until they are stored."""
+
+    ids: list[int]
+    args: list[str]
+
+
+class JobRow:
+    """The defaults here are the table's, so a new row stores only what was set on it."""
+
+    id: int
+    task: str
+    state = ""  # empty until it is placed; "ready" also while it runs
+    worker: int | None = None
+    lane: int | None = None
+    linked = 0  # 1 if its success may have consequences for anything else
+    attempts = 0
+    failures = 0  # failed attempts since it was enqueued or retried by hand
+    crashes = 0
+    pending = 0  # parents that have not succeeded
+    cancelling = 0
+    as_user = 0
+    rerun = 1
+    priority = 0
+    stream = 0  # the first id of its batch, or 0 for a single job
+    created_at: int
+    run_at: int
+    started_at: int | None = None
+    finished_at: int | None = None
+    not_before: int | None = None  # the end of its `delay`, or its `at`
+    merge_key: int | None = None
+    twin: str | None = None
+    grp: str | None = None
+    keys: str | None = None
+    session: str | None = None
+    on_finished: str | None = None
+    trace: str | None = None
+    progress: str | None = None  # a float's repr, which JSON functions cannot round
+    message: str | None = None
+    snoozes = 0
+    awaited = 0  # 1 if a running handler needs it to end; see `result_waits.py`
+    revision = 0  # among twins, higher for newer arguments; see `deduplication.py`
+    refused_at: int | None = None  # when its arguments first did not fit; see `misfits.py`
+    refused_by: str | None = None  # JSON: the workers whose code they do not fit
+    wait_kind: Literal["at", "retry", "snooze"] | None = None  # what `run_at` stands for
+
+    args: str | None = None
+    error: str | None = None
+    result: str | None = None
+
+    stored: StoredValues | None = None  # as the table has it
+    alike: Alike | None = None
+
+    @classmethod
+    def new(cls, job_id: int, policy: Policy, args: str, now: int) -> JobRow:
+        row = cls()
+        row.id = job_id
+        row.task = policy.task
+        row.args = args
+        row.created_at = now
+        row.run_at = now + policy.debounce
+        row.priority = policy.priority
+        if policy.as_user or policy.on_finished or not policy.rerun:
+            row.as_user = int(policy.as_user)
+            row.rerun = int(policy.rerun)
+            row.on_finished = policy.on_finished
+            row.linked = int(policy.on_finished is not None)
+        return row
+
+    @classmethod
+    def loaded(cls, values: Sequence[Any]) -> JobRow:
+        row = cls()
+        row.stored = StoredValues._make(values)
+        vars(row).update(zip(FIELDS, values, strict=True))
+        return row
+
+    def take_arguments(self, args: str | None, keys: str | None, revision: int) -> None:
+        self.args, self.keys, self.revision = args, keys, revision
+        if self.refused_at is not None:  # the new ones may fit
+            self.refused_at = self.refused_by = self.error = None
+
+
+def state_of(job: str) -> str:
+    """SQL for a job's stored state. A join might be planned as a scan; this cannot."""
+    return f"(SELECT j.state FROM asyncq_jobs j WHERE j.id = {job})"

@@ -1,0 +1,84 @@
+"""Finding jobs by their time or their fate, and erasing them."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from asyncq.store.interface import Reader
+from asyncq.tables import counts, failures
+from asyncq.tables.job_row import ARGS, JobRow
+from asyncq.tables.unit_of_work import JobReader, UnitOfWork
+from asyncq.values.times import NEVER
+
+_SHORTEN_WAITS = """
+    UPDATE asyncq_jobs SET run_at = run_at - $1, not_before = not_before - $1
+    WHERE lane IS NULL AND state IN ('waiting', 'scheduled') AND coalesce(wait_kind, '') <> 'at'
+"""
+_HAS_SCHEDULED = """
+    SELECT 1 FROM asyncq_jobs WHERE state = 'scheduled' AND task = ANY($1)
+    AND coalesce(not_before, 0) <= $2 ORDER BY run_at LIMIT 1
+"""
+_BELONGINGS = (
+    *(("jobs", "id"), ("payloads", "id"), ("sessions", "job"), ("receipts", "job")),
+    *(("edges", "child"), ("edges", "parent")),
+)
+
+
+class FinishedJob(NamedTuple):
+    id: int
+    task: str
+    state: str
+    finished_at: int
+    linked: int
+
+
+async def load_due(work: UnitOfWork, limit: int) -> list[JobRow]:
+    where = f"state = 'scheduled' AND run_at <= $1 ORDER BY run_at LIMIT {limit}"
+    return await work.select(where, work.now)
+
+
+async def next_due_time(work: UnitOfWork) -> int:
+    await work.flush()
+    sql = "SELECT run_at FROM asyncq_jobs WHERE state = 'scheduled' ORDER BY run_at LIMIT 1"
+    return int(await work.value(sql) or NEVER)
+
+
+async def has_scheduled(work: UnitOfWork, tasks: Collection[str]) -> bool:
+    """Whether any job waits for a retry, a snooze or a debounce, and not for a `delay` or `at`."""
+    return bool(await work.value(_HAS_SCHEDULED, list(tasks), work.now))
+
+
+async def shorten_waits(work: UnitOfWork, by: int) -> None:
+    await work.write(_SHORTEN_WAITS, by)
+
+
+async def read_arguments(reader: JobReader, ids: list[int]) -> dict[int, str]:
+    return dict(await reader.fetch(f"SELECT id, {ARGS} FROM asyncq_jobs WHERE id = ANY($1)", ids))
+
+
+async def find_cancelled(reader: Reader, ids: list[int]) -> list[int]:
+    """Also those that still run. A cancel is written straight to the row, so any reader will do."""
+    sql = (
+        "SELECT id FROM asyncq_jobs WHERE id = ANY($1) AND (cancelling = 1 OR state = 'cancelled')"
+    )
+    return await reader.column(sql, ids)
+
+
+async def read_finished(reader: JobReader, ids: list[int]) -> list[FinishedJob]:
+    sql = (
+        "SELECT id, task, state, finished_at, linked FROM asyncq_jobs "
+        "WHERE id = ANY($1) AND finished_at IS NOT NULL"
+    )
+    return [FinishedJob(*row) for row in await reader.fetch_bulk(sql, ids)]
+
+
+async def delete(work: UnitOfWork, finished: Collection[FinishedJob]) -> None:
+    for job in finished:
+        counts.take_out(work.counts, job.task, job.state, None, None)
+    await erase(work, [job.id for job in finished])
+
+
+async def erase(work: UnitOfWork, ids: list[int]) -> None:
+    """Remove every trace of jobs that have been taken out of the counters."""
+    await failures.delete(work, ids)
+    for table, column in _BELONGINGS:
+        await work.write(f"DELETE FROM asyncq_{table} WHERE {column} = ANY($1)", ids)

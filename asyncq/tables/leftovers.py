@@ -1,0 +1,38 @@
+"""Rows that outlive their use: idle keys' rates, sessions that ended long ago, and the like."""
+
+from typing import NamedTuple
+
+from asyncq.store.interface import Reader
+from asyncq.tables import activity, result_waits, twins
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.times import MINUTE
+
+_NOW = "CAST($1 AS BIGINT)"
+_NO_JOBS = "NOT EXISTS (SELECT 1 FROM asyncq_sessions s WHERE s.digest = t.digest)"
+
+
+class Kind(NamedTuple):
+    table: str
+    key: str
+    is_stale: str  # of a row `t`
+
+
+def kinds(keep_sessions: int) -> list[Kind]:
+    return [
+        Kind("asyncq_rates", "gate", f"full_at < {_NOW} - {MINUTE} AND held_until < {_NOW}"),
+        Kind("asyncq_ended_sessions", "digest", f"at < {_NOW} - {keep_sessions} AND {_NO_JOBS}"),
+        Kind("asyncq_activity", "at", f"at < {_NOW} - {activity.KEPT}"),
+        Kind("asyncq_latest_args", "twin", f"{_NOW} > 0 AND {twins.NO_LONGER_NEEDED}"),
+        Kind("asyncq_waits", "id", f"{_NOW} > 0 AND NOT {result_waits.IS_LIVE}"),
+    ]
+
+
+async def find(reader: Reader, kind: Kind) -> list[object]:
+    sql = f"SELECT DISTINCT {kind.key} FROM {kind.table} t WHERE {kind.is_stale}"
+    return await reader.column(sql, await reader.time())
+
+
+async def delete(work: UnitOfWork, kind: Kind, keys: list[object]) -> None:
+    """Those of the rows that are still stale."""
+    sql = f"DELETE FROM {kind.table} AS t WHERE {kind.is_stale} AND {kind.key} = ANY($2)"
+    await work.write(sql, work.now, keys)

@@ -1,0 +1,48 @@
+"""The stored state of rates."""
+
+from collections.abc import Mapping
+
+from asyncq.store.interface import Reader
+from asyncq.tables import bulk
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.limits import Limit
+from asyncq.values.token_bucket import Bucket
+
+_COLUMNS = "gate full_at held_until written_at spacing"
+_READ = f"SELECT {_COLUMNS.replace(' ', ', ')} FROM asyncq_rates WHERE gate = ANY($1)"
+_REPLACE = bulk.replacing("gate", _COLUMNS)
+_KEYS = "FROM asyncq_rates WHERE gate >= $1 AND gate < $2"
+_OPENS_AT = "CASE WHEN held_until > full_at - $3 THEN held_until ELSE full_at - $3 END"
+
+
+async def read_buckets(reader: Reader, gates: Mapping[str, Limit], now: int) -> dict[str, Bucket]:
+    buckets = dict.fromkeys(gates, Bucket())
+    rewound = {}
+    for gate, *values in await reader.fetch_bulk(_READ, list(gates)) if gates else ():
+        stored = Bucket(*values)
+        buckets[gate] = stored.under(gates[gate], now)
+        if stored.written_at > now:
+            rewound[gate] = buckets[gate]
+    if rewound and isinstance(reader, UnitOfWork):
+        await write_buckets(reader, rewound)  # or the wait would start afresh at every look
+    return buckets
+
+
+async def write_buckets(work: UnitOfWork, buckets: Mapping[str, Bucket]) -> None:
+    rows = [(gate, *bucket) for gate, bucket in buckets.items()]
+    await bulk.insert_rows(work, "asyncq_rates", _COLUMNS, rows, _REPLACE)
+
+
+async def read_bucket(reader: Reader, gate: str, limit: Limit, now: int) -> Bucket:
+    return (await read_buckets(reader, {gate: limit}, now))[gate]
+
+
+async def survey_keys(reader: Reader, limit: Limit, now: int) -> tuple[str | None, int]:
+    """Of a rate with a key: the gate that opens last, and how many are closed."""
+    prefix = limit.gate("")
+    past_prefix = prefix[:-1] + chr(ord(prefix[-1]) + 1)
+    params = (prefix, past_prefix, (limit.size - 1) * limit.interval)
+    fullest = await reader.value(f"SELECT gate {_KEYS} ORDER BY {_OPENS_AT} DESC LIMIT 1", *params)
+    return fullest, await reader.value(
+        f"SELECT count(*) {_KEYS} AND {_OPENS_AT} > $4", *params, now
+    )

@@ -1,0 +1,59 @@
+"""Which running jobs await which others' results."""
+
+from typing import NamedTuple
+
+from asyncq.tables import bulk
+from asyncq.tables.job_row import state_of
+from asyncq.tables.unit_of_work import UnitOfWork
+
+# Of a row `t`: whether its attempt is still running, and is not being stopped.
+IS_LIVE = (
+    "EXISTS (SELECT 1 FROM asyncq_jobs j WHERE j.id = t.waiter AND j.worker = t.worker "
+    "AND j.cancelling = 0)"
+)
+_UNFINISHED = """
+    SELECT id, task, keys, twin, worker, pending, awaited FROM asyncq_jobs
+    WHERE id = ANY($1) AND finished_at IS NULL
+"""
+
+
+class UnfinishedJob(NamedTuple):
+    """What a job may have to wait for. It is lighter than a `JobRow`."""
+
+    id: int
+    task: str
+    keys: str | None
+    twin: str | None
+    worker: int | None
+    pending: int
+    awaited: int
+
+
+async def add(work: UnitOfWork, wait: int, waiter: int, worker: int, job: int) -> None:
+    row = {"id": wait, "waiter": waiter, "worker": worker, "job": job}
+    await bulk.insert(work, "asyncq_waits", row, "DO NOTHING")
+
+
+async def remove(work: UnitOfWork, waits: list[int]) -> None:
+    await work.write("DELETE FROM asyncq_waits WHERE id = ANY($1)", waits)
+
+
+async def remove_by_waiter(work: UnitOfWork, waiters: list[int]) -> None:
+    await work.write("DELETE FROM asyncq_waits WHERE waiter = ANY($1)", waiters)
+
+
+async def read_live(work: UnitOfWork) -> list[tuple[int, int]]:
+    """Each waiter, with a job that it awaits."""
+    rows = await work.fetch_bulk(f"SELECT waiter, job FROM asyncq_waits t WHERE {IS_LIVE}")
+    return [(waiter, job) for waiter, job in rows]
+
+
+async def read_awaited_states(work: UnitOfWork, worker: int) -> list[tuple[int, str | None]]:
+    """Each of a worker's waiters, with the stored state of a job that it awaits."""
+    await work.flush()
+    sql = f"SELECT waiter, {state_of('w.job')} FROM asyncq_waits w WHERE worker = $1"
+    return [(waiter, state) for waiter, state in await work.fetch_bulk(sql, worker)]
+
+
+async def read_unfinished(work: UnitOfWork, ids: list[int]) -> list[UnfinishedJob]:
+    return [UnfinishedJob(*row) for row in await work.fetch_bulk(_UNFINISHED, ids)]

@@ -1,0 +1,130 @@
+"""Finding jobs by their unique key, and the newest arguments that a key has run with.
+
+A twin is linked, and so is never in the claim log. The lookups of every enqueue use that.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from asyncq.tables import bulk
+from asyncq.tables.job_row import ARGS, JobRow
+from asyncq.tables.unit_of_work import JobReader, UnitOfWork
+
+_QUEUED = "state IN ('waiting', 'scheduled', 'ready') AND finished_at IS NULL AND worker IS NULL"
+_MERGEABLE = f"""
+    SELECT (
+        SELECT j.id FROM asyncq_jobs j
+        WHERE j.twin = v.twin AND j.pending = v.pending AND j.merge_key = v.merge_key AND {_QUEUED}
+        LIMIT 1
+    ) FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS v(twin, pending, merge_key)
+"""
+_OTHER_TWIN = "EXISTS (SELECT 1 FROM asyncq_jobs o WHERE o.twin = {0}.twin AND o.id <> {1} AND {2})"
+_MAY_YET_RUN = ("o.finished_at IS NULL", "o.finished_at IS NOT NULL AND o.state <> 'succeeded'")
+_HAS_TWIN = [_OTHER_TWIN.format("asyncq_jobs", "asyncq_jobs.id", c) for c in _MAY_YET_RUN]
+_NOTE_LATEST = f"""
+    INSERT INTO asyncq_latest_args SELECT twin, revision, {ARGS}, keys FROM asyncq_jobs
+    WHERE id = ANY($1) AND ({" OR ".join(_HAS_TWIN)})
+    ON CONFLICT (twin) DO UPDATE
+    SET revision = excluded.revision, args = excluded.args, keys = excluded.keys
+    WHERE excluded.revision > asyncq_latest_args.revision
+"""
+# Of a row `t` of asyncq_latest_args.
+NO_LONGER_NEEDED = " AND ".join(f"NOT {_OTHER_TWIN.format('t', 0, c)}" for c in _MAY_YET_RUN)
+_HAND_OVER = (
+    "INSERT INTO asyncq_sessions SELECT CAST($1 AS BIGINT), digest, session FROM asyncq_sessions "
+    "WHERE job = ANY($2) ON CONFLICT DO NOTHING",
+    "INSERT INTO asyncq_edges SELECT parent, CAST($1 AS BIGINT) FROM asyncq_edges "
+    "WHERE child = ANY($2) ON CONFLICT DO NOTHING",
+    *(
+        f"UPDATE asyncq_{table} SET job = $1 WHERE job = ANY($2)"
+        for table in ("receipts", "failures", "schedules", "waits")
+    ),
+)
+_REDIRECT = "(id) DO UPDATE SET was_stored = 1"
+_ACTIVE = (
+    "SELECT twin, id FROM asyncq_jobs WHERE twin = ANY($1) AND finished_at IS NULL "
+    "AND state = 'ready'"
+)
+_NEXT = """
+    SELECT (
+        SELECT id FROM asyncq_jobs j WHERE j.twin = v.twin AND state = 'waiting' AND pending = 0
+        ORDER BY id + 0 LIMIT 1
+    ) FROM unnest($1::text[]) AS v(twin)
+"""
+_IN_LINE = """
+    SELECT id FROM asyncq_jobs
+    WHERE twin = ANY($1) AND state IN ('waiting', 'ready') AND pending = 0 AND finished_at IS NULL
+"""
+
+
+class Identity(NamedTuple):
+    """Jobs merge only if all three agree, so that no run that was asked for can come too early."""
+
+    twin: str
+    pending: int  # parents that have not succeeded
+    merge_key: int  # a mark of those parents, and of `at`
+
+
+class LatestArguments(NamedTuple):
+    revision: int
+    args: str
+    keys: str | None
+
+
+async def load_mergeable(work: UnitOfWork, wanted: Collection[Identity]) -> list[JobRow]:
+    """A queued job for each identity that has one."""
+    columns = bulk.by_column("twin pending merge_key", wanted)
+    return await work.load(filter(None, await work.raw.column(_MERGEABLE, *columns.values())))
+
+
+async def load_unhindered(work: UnitOfWork, keys: Collection[str]) -> list[JobRow]:
+    """The queued jobs under those keys that wait for no parent and no `at`."""
+    where = f"twin = ANY($1) AND pending = 0 AND merge_key = 0 AND {_QUEUED}"
+    return await work.select(where, list(keys))
+
+
+async def load_next(work: UnitOfWork, keys: Collection[str]) -> list[JobRow]:
+    """Under each key, the oldest job that waits only for its turn."""
+    await work.flush()
+    return await work.load(filter(None, await work.raw.column(_NEXT, list(keys))))
+
+
+async def find_active(reader: JobReader, keys: Collection[str]) -> dict[str, int]:
+    """The job that is ready or running under each key that has one."""
+    source = reader.raw if isinstance(reader, UnitOfWork) else reader
+    return dict(await source.fetch_bulk(_ACTIVE, list(keys)))
+
+
+async def find_in_line(reader: JobReader, keys: Collection[str]) -> list[int]:
+    """The active jobs under those keys, and those that wait only for their turn."""
+    return await reader.column(_IN_LINE, list(keys))
+
+
+async def hand_over(work: UnitOfWork, heir: int, absorbed: list[int]) -> None:
+    """Give `heir` their sessions, parents, failures and handles."""
+    for statement in _HAND_OVER:
+        await work.write(statement, heir, absorbed)
+    receipts = [(job, "", heir, 1) for job in absorbed]
+    await bulk.insert_rows(work, "asyncq_receipts", "id token job was_stored", receipts, _REDIRECT)
+
+
+async def find_absorbed(work: UnitOfWork, heirs: list[int]) -> dict[int, list[int]]:
+    """The ids of the stored jobs that each has absorbed."""
+    found: dict[int, list[int]] = {}
+    sql = "SELECT job, id FROM asyncq_receipts WHERE job = ANY($1) AND was_stored = 1"
+    for heir, absorbed in await work.fetch_bulk(sql, heirs):
+        found.setdefault(heir, []).append(absorbed)
+    return found
+
+
+async def keep_arguments(work: UnitOfWork, jobs: list[int]) -> None:
+    """Keep those that the jobs have run with, where they are newer and another twin may yet run."""
+    # One statement cannot change a row twice, but only one twin runs at a time.
+    await work.write(_NOTE_LATEST, jobs)
+
+
+async def read_kept_arguments(
+    work: UnitOfWork, keys: Collection[str]
+) -> dict[str, LatestArguments]:
+    sql = "SELECT twin, revision, args, keys FROM asyncq_latest_args WHERE twin = ANY($1)"
+    return {twin: LatestArguments(*rest) for twin, *rest in await work.fetch(sql, list(keys))}

@@ -1,0 +1,1 @@
+"""Defining tasks, calling them, and what a handler sees."""

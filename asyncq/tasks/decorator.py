@@ -1,0 +1,37 @@
+"""`@task`, with or without options."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Unpack, overload
+
+from asyncq.tasks.task import Task, TaskOptions
+
+
+class TaskDecorator:
+    """What `task(**options)` returns."""
+
+    def __init__(self, options: TaskOptions, register: Callable[[Task[Any, Any]], None]) -> None:
+        self._options = options
+        self._register = register
+
+    @overload
+    def __call__[**P, R](self, fn: Callable[P, Awaitable[R]], /) -> Task[P, R]: ...
+    @overload
+    def __call__[**P, R](self, fn: Callable[P, R], /) -> Task[P, R]: ...
+    def __call__(self, fn: Callable[..., Any], /) -> Task[Any, Any]:
+        defined: Task[Any, Any] = Task(fn, self._options)
+        self._register(defined)
+        return defined
+
+
+@overload
+def task[**P, R](
+    fn: Callable[P, Awaitable[R]], /, **options: Unpack[TaskOptions]
+) -> Task[P, R]: ...
+@overload
+def task[**P, R](fn: Callable[P, R], /, **options: Unpack[TaskOptions]) -> Task[P, R]: ...
+@overload
+def task(**options: Unpack[TaskOptions]) -> TaskDecorator: ...
+def task(fn: Any = None, /, **options: Unpack[TaskOptions]) -> Any:
+    """Define a task without a queue. `queue.include()` registers it."""
+    decorator = TaskDecorator(options, lambda defined: None)
+    return decorator if fn is None else decorator(fn)

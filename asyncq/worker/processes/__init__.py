@@ -1,0 +1,1 @@
+"""Child processes: those that run tasks, and those that handlers start."""

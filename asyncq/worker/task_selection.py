@@ -1,0 +1,52 @@
+"""Which tasks a worker runs, and what its dispatcher needs to know of them."""
+
+import functools
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from asyncq.dispatch.lane import KnownTask
+from asyncq.tasks.registry import Registry
+from asyncq.tasks.task import Task
+from asyncq.values.errors import UsageError, bad_option
+from asyncq.worker.host import Host
+
+
+def chooser(wanted: Any) -> Callable[[Registry], list[Task[Any, Any]]]:
+    """From a worker's `tasks`: tasks, names or glob patterns, one or several."""
+    if wanted is None:
+        return lambda registry: list(registry.tasks.values())
+    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    patterns = [t.name if isinstance(t, Task) else t for t in (wanted if several else [wanted])]
+    if not all(isinstance(pattern, str) for pattern in patterns):
+        raise bad_option("A worker's tasks", "tasks, names or glob patterns", wanted)
+
+    def choose(registry: Registry) -> list[Task[Any, Any]]:
+        chosen: dict[str, Task[Any, Any]] = {}
+        for pattern in patterns:
+            names = [n for n in registry.tasks if n == pattern or fnmatchcase(n, pattern)]
+            if not names:
+                known = ", ".join(registry.tasks) or "none"
+                raise UsageError(f"No task matches {pattern!r}; the queue has: {known}.")
+            chosen |= {name: registry.tasks[name] for name in names}
+        return list(chosen.values())
+
+    return choose
+
+
+def for_dispatcher(host: Host, tasks: list[Task[Any, Any]]) -> dict[str, KnownTask]:
+    """By each name that their jobs may have."""
+    found: dict[str, KnownTask] = {}
+    for task in tasks:
+        keys = functools.partial(_keys, host, task)
+        found |= dict.fromkeys(
+            task.names, KnownTask(task.names, host.registry.all_limits(task), keys)
+        )
+    return found
+
+
+def _keys(host: Host, task: Task[Any, Any], args: str) -> dict[str, str]:
+    try:
+        return task.limit_keys(task.signature.decode(args, host))
+    except Exception:
+        return {key.id: "" for key in task.keys}  # such jobs share one allowance, and still run
