@@ -56,3 +56,10 @@ def test_the_reference_has_every_public_name():
         if not name.startswith("_") and inspect.isfunction(member)
     ]
     assert [name for name in (*asyncq.__all__, *methods) if name not in reference] == []
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    folders = [ROOT, ROOT / "asyncq", ROOT / "asyncq/store"]
+    assert len(paths) > 50
+    assert [path for path in paths if not any((each / path).exists() for each in folders)] == []

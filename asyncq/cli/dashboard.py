@@ -12,7 +12,7 @@ lazy import uvicorn
 from asyncq.cli.common import run, url_option
 from asyncq.values.errors import UsageError
 lazy from asyncq import Queue
-lazy from asyncq.web.board.token import behind_token
+lazy from asyncq.web.dashboard_app.token import behind_token
 
 _LOOPBACK = "127.0.0.1"
 

@@ -25,11 +25,8 @@ def copy(from_url: str, to_url: str) -> None:
     """Copy a stopped queue into an empty store of either kind."""
     source, target = existing_queue(from_url), Queue(to_url)
     copied = counted(run(lambda source: _copy(source, target), source))
-    click.echo(
-        printable(
-            f"Copied {copied} from {client_of(source).store.name} to {client_of(target).store.name}."
-        )
-    )
+    old, new = client_of(source).store.name, client_of(target).store.name
+    click.echo(printable(f"Copied {copied} from {old} to {new}."))
 
 
 async def _copy(source: Queue, target: Queue) -> int:

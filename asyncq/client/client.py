@@ -15,6 +15,7 @@ from asyncq.tasks.codec import Handle
 from asyncq.tasks.registry import Registry
 from asyncq.values.info import JobInfo
 from asyncq.values.limits import Limit
+from asyncq.worker.host import ChildSetup
 
 # In a sandbox's child process, this points the application's queue at the sandbox.
 on_new_client: list[Callable[[Client], None]] = []
@@ -30,7 +31,8 @@ class Client:
         made_at: object,
     ) -> None:
         self.registry, self.keep = registry, keep
-        self.store, self.permits = store, Permits()  # the sandbox replaces these two
+        self.store, self.permits = store, Permits()  # the sandbox replaces these three
+        self.child_setup: list[ChildSetup] = []
         self.made_at = made_at  # the place in the application's code
         self._handle_type = handle_type
         weakref.finalize(self, store.close_from_thread).atexit = False

@@ -47,7 +47,7 @@ class Subscription:
         self.loop = asyncio.get_running_loop()
         self.events: deque[tuple[Cursor, Event]] = deque()
         self.behind = True  # it must read the store itself, because it may have missed something
-        self._stirred = asyncio.Event()
+        self._has_news = asyncio.Event()
 
     def receive(self, events: list[tuple[Cursor, Event]] | None) -> None:
         if events is None or len(self.events) > _BUFFER:  # a slow listener costs no memory
@@ -55,11 +55,11 @@ class Subscription:
             self.behind = True
         else:
             self.events += events
-        self._stirred.set()
+        self._has_news.set()
 
     async def wait(self) -> None:
-        await self._stirred.wait()
-        self._stirred.clear()
+        await self._has_news.wait()
+        self._has_news.clear()
 
 
 @contextmanager
@@ -151,7 +151,7 @@ class _Feed:
         self._store, self._engine = store, engine
         self._by_key: dict[int | str | None, set[Subscription]] = {}
         self._newcomers: list[Subscription] = []
-        self._stirred = asyncio.Event()
+        self._has_news = asyncio.Event()
         self._pump: asyncio.Task[None] | None = None
         self._epoch = 0
         self._look_at = 0.0
@@ -159,7 +159,7 @@ class _Feed:
     def add(self, subscription: Subscription) -> None:
         self._by_key.setdefault(_key(subscription), set()).add(subscription)
         self._newcomers.append(subscription)
-        self._stirred.set()
+        self._has_news.set()
         self._pump = self._pump or asyncio.create_task(self._run())
 
     def remove(self, subscription: Subscription) -> None:
@@ -174,19 +174,19 @@ class _Feed:
             await asyncio.wait([pump])
 
     async def _run(self) -> None:
-        bell: Closable | None = None
+        wake_ups: Closable | None = None
         position, unwanted = None, 0
         try:
             while self._by_key or unwanted < _LINGER:
-                self._stirred.clear()
+                self._has_news.clear()
                 try:
                     if self._by_key and await self._has_new_epoch():
                         position = None  # each listener must look for itself what is left
                     position = await self._pass_on(position) if self._by_key else None
-                    if bell is None:
+                    if wake_ups is None:
                         token = secrets.randbits(62) + 1
-                        bell = await self._engine.database.listen(
-                            "events", token, self._stirred.set
+                        wake_ups = await self._engine.database.listen(
+                            "events", token, self._has_news.set
                         )
                         continue
                 except Exception as error:
@@ -196,13 +196,13 @@ class _Feed:
                     position = None
                     await asyncio.sleep(_CHECK_EVERY)
                 unwanted = 0 if self._by_key else unwanted + 1
-                timer = asyncio.get_running_loop().call_later(_CHECK_EVERY, self._stirred.set)
-                await self._stirred.wait()
+                timer = asyncio.get_running_loop().call_later(_CHECK_EVERY, self._has_news.set)
+                await self._has_news.wait()
                 timer.cancel()
         finally:
             self._pump = None
-            if bell:
-                await bell.close()
+            if wake_ups:
+                await wake_ups.close()
 
     async def _has_new_epoch(self) -> bool:
         if monotonic() < self._look_at:
@@ -218,7 +218,7 @@ class _Feed:
         self._greet()
         pages = await self._store.read_patiently(journal.read, position, _PAGES_AT_ONCE)
         if len(pages) == _PAGES_AT_ONCE:
-            self._stirred.set()
+            self._has_news.set()
         news: dict[Subscription, list[tuple[Cursor, Event]] | None] = {}
         by_key = self._by_key
         for page in pages:

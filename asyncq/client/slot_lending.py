@@ -9,7 +9,7 @@ from asyncq.lifecycle import result_waits
 from asyncq.tables.job_store import JobStore
 from asyncq.tasks.current_job import running_attempt
 
-_LOOK_AGAIN = (1.0, 60.0)  # seconds: at first, and at most
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 60.0  # seconds
 
 type Wait = Callable[[], Awaitable[None]]
 
@@ -21,7 +21,7 @@ async def lending_slot(store: JobStore, job: int, wait_for_news: Wait) -> AsyncI
         yield wait_for_news
         return
     record = result_waits.Wait(secrets.randbits(62), waiter, job)
-    pause = _LOOK_AGAIN[0]
+    pause = _FIRST_PAUSE
 
     async def wait() -> None:
         nonlocal pause
@@ -29,7 +29,7 @@ async def lending_slot(store: JobStore, job: int, wait_for_news: Wait) -> AsyncI
             async with asyncio.timeout(pause):
                 return await wait_for_news()
         # What the job needs may have changed, as when it has gained a twin to wait for.
-        pause = min(2 * pause, _LOOK_AGAIN[1])
+        pause = min(2 * pause, _LONGEST_PAUSE)
         await store.write_batched(result_waits.begin, record, patient=True)
 
     try:

@@ -5,7 +5,7 @@ import socket
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence, Set
 
-from asyncq.dispatch import limit_ids
+from asyncq.dispatch import limit_ids, misfits
 from asyncq.dispatch.claiming import SUSPECTS, LaneCache
 from asyncq.dispatch.lane import Claim, KnownTask, Lane
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
@@ -62,6 +62,8 @@ class Dispatcher:
 
         self._writer.begin(work)
         running = await self._record_endings(work, worker, before.running, request)
+        if refused := [o.job for o in request.outcomes if o.kind == "refused"]:
+            await misfits.refund(work, filter(None, map(before.running.get, refused)), before.now)
         next_tick = await self._keep_time(work, request)
         waiting = before.waiting
         if running and (noticed or waiting):

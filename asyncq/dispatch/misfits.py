@@ -5,10 +5,13 @@ other worker, and every new one, still tries the job.
 """
 
 import logging
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from asyncq.dispatch.lane import Lane
 from asyncq.lifecycle.transitions import end
-from asyncq.tables import lanes, workers
+from asyncq.tables import lanes, rates, workers
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.times import HOUR, MINUTE, NEVER
@@ -22,6 +25,17 @@ _AT_ONCE = 1_000
 class _Refused(NamedTuple):
     lane: LaneRow
     by: list[int]  # workers
+
+
+async def refund(work: UnitOfWork, refused: Iterable[Lane], claimed_at: int) -> None:
+    """Give back the permits of claims that started nothing, unless others have spent since."""
+    spent = Counter(gate for lane in refused for gate in lane.gates if gate.limit.interval)
+    buckets = await rates.read_buckets(work, {gate.name: gate.limit for gate in spent}, work.now)
+    refunded = {}
+    for gate, count in spent.items():
+        if (bucket := buckets[gate.name]).written_at == claimed_at:
+            refunded[gate.name] = bucket.refund(gate.limit, count)
+    await rates.write_buckets(work, refunded)
 
 
 class RefusedLanes:

@@ -219,7 +219,7 @@ class Admission:
         """A draft's parents, and the id of one that is unknown."""
         parents: dict[int, Parent | JobRow] = {previous.id: previous} if previous else {}
         unknown = None
-        # In a chain, the later steps follow `after` by way of the first.
+        # In a chain, the later jobs follow `after` by way of the first.
         for ref in draft.parents if previous else options.after + draft.parents:
             if parent := self.parents.get(ref):
                 parents[parent.id] = parent

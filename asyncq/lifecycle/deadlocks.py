@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from asyncq.tables import dependencies, result_waits, task_settings, twins
@@ -28,32 +28,55 @@ class WaitGraph:
         self._needs: defaultdict[int, list[int]] = defaultdict(list)  # all of which must end
         self._limits: dict[str, Sequence[Limit]] | None = None
         self._waiters: set[int] = set()
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)  # the waiters in each gate
         self._have_all_waits = False
 
-    async def add(self, waiter: int, job: int) -> list[int]:
-        """Add a wait, and give the jobs that it needs which are not yet marked as awaited."""
-        self._needs[waiter].append(job)
-        self._waiters.add(waiter)
+    async def add(self, waits: Mapping[int, Collection[int]]) -> list[int]:
+        """Add what each waiter awaits. Give the jobs that this needs and are not yet `awaited`."""
+        for waiter, jobs in waits.items():
+            self._needs[waiter] += jobs
+        self._waiters.update(waits)
         unmarked: list[int] = []
-        frontier = [job]
+        frontier = [job for jobs in waits.values() for job in jobs]
         while found := await self._read(frontier):
             unmarked += [job.id for job in found if not job.awaited]
             frontier = await self._follow(found)
         if self._have_all_waits:
-            await self._read([waiter])
-        awaited = self._jobs.get(job)
-        return [*unmarked, job] if awaited and not awaited.awaited else unmarked
+            await self._read(list(waits))
+        for waiter_job in filter(None, map(self._jobs.get, self._waiters)):
+            for gate in self._gates(waiter_job):
+                self._holders[gate].append(waiter_job.id)
+        return unmarked
 
-    def remove(self, waiter: int, job: int) -> None:
-        self._needs[waiter] = [other for other in self._needs[waiter] if other != job]
+    def refuse_deadlocks(
+        self, waits: Mapping[int, Collection[int]]
+    ) -> dict[tuple[int, int], Deadlock]:
+        """Take out the waits that can never end, and give the error for each waiter and job."""
+        stuck = self._find_stuck([job for jobs in waits.values() for job in jobs])
+        refused: dict[tuple[int, int], Deadlock] = {}
+        for waiter, jobs in waits.items():
+            if stuck.isdisjoint(jobs):
+                continue
+            # An earlier refusal may have freed them, and another's deadlock is not this one's.
+            still_stuck = self._find_stuck(jobs)
+            hopeless = still_stuck.intersection(jobs) if waiter in still_stuck else set()
+            limits = (
+                need.limit
+                for job in still_stuck
+                for need in self._requirements(job)
+                if need.limit and waiter in need.jobs
+            )
+            own_limit = next(limits, None)
+            refused |= {(waiter, job): _explain(waiter, job, own_limit) for job in hopeless}
+            self._needs[waiter] = [job for job in self._needs[waiter] if job not in hopeless]
+        return refused
 
-    def find_deadlock(self, waiter: int, job: int) -> Deadlock | None:
-        """Work out, from the jobs that wait for nothing, which others can end."""
+    def _find_stuck(self, jobs: Collection[int]) -> set[int]:
+        """Of these jobs and all that they need, those that can never end."""
         lacking: dict[tuple[int, Limit | None], int] = {}  # endings, for each job's each need
         helps: defaultdict[int, list[tuple[int, Limit | None]]] = defaultdict(list)
         unmet: dict[int, int] = {}
-        own_limit = None
-        frontier = [job]
+        frontier = list(jobs)
         while frontier:
             if (current := frontier.pop()) in unmet:
                 continue
@@ -61,7 +84,6 @@ class WaitGraph:
             for limit, others, count in self._requirements(current):
                 lacking[current, limit] = count
                 unmet[current] += 1
-                own_limit = limit if limit and waiter in others else own_limit
                 frontier += others
                 for other in others:
                     helps[other].append((current, limit))
@@ -72,16 +94,7 @@ class WaitGraph:
                 if not lacking[helped, limit]:
                     unmet[helped] -= 1
                     can_end += [] if unmet[helped] else [helped]
-        if not unmet[job] or waiter not in unmet:
-            return None
-        cause, fix = f"cannot end before job {waiter} does", "Use after= or then() in its place"
-        if own_limit:
-            cause = f"needs {own_limit.label}, which only jobs that wait for it hold"
-            fix = "Give the two different limits, or use after= or then() in its place"
-        return Deadlock(
-            f"This wait can never end (a deadlock): job {waiter} awaits the result of job {job}, "
-            f"which {cause}. {fix}."
-        )
+        return unmet.keys() - can_end
 
     def _requirements(self, job_id: int) -> list[_Requirement]:
         if (job := self._jobs.get(job_id)) is None:
@@ -89,8 +102,7 @@ class WaitGraph:
         needs = list(set(self._needs[job_id]))
         found = [_Requirement(None, needs, len(needs))]
         for gate, limit in self._gates(job).items() if job.worker is None else ():
-            waiters = filter(None, map(self._jobs.get, self._waiters))
-            holders = [waiter.id for waiter in waiters if gate in self._gates(waiter)]
+            holders = self._holders[gate]
             found.append(_Requirement(limit, holders, len(holders) - limit.size + 1))
         return [requirement for requirement in found if requirement.how_many > 0]
 
@@ -137,3 +149,14 @@ class WaitGraph:
             self._waiters.add(waiter)
         await self._read([waiter for waiter, _ in waits])
         return [job for _, job in waits]
+
+
+def _explain(waiter: int, job: int, own_limit: Limit | None) -> Deadlock:
+    cause, fix = f"cannot end before job {waiter} does", "Use after= or then() in its place"
+    if own_limit:
+        cause = f"needs {own_limit.label}, which only jobs that wait for it hold"
+        fix = "Give the two different limits, or use after= or then() in its place"
+    return Deadlock(
+        f"This wait can never end (a deadlock): job {waiter} awaits the result of job {job}, "
+        f"which {cause}. {fix}."
+    )

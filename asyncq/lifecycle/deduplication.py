@@ -54,7 +54,7 @@ async def find(work: UnitOfWork, wanted: set[Identity]) -> dict[Identity, JobRow
 
 
 def merge(twin: JobRow, new: JobRow, policy: Policy) -> bool:
-    """Fold an enqueue into `twin`, and tell whether that may change its place."""
+    """Merge an enqueue into `twin`, and tell whether that may change its place."""
     before = _whereabouts(twin)
     due = twin.run_at
     twin.task = new.task  # it may be stored under an alias

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from asyncq.lifecycle import lanes
 from asyncq.lifecycle.deadlocks import WaitGraph
 from asyncq.tables import handles, result_waits
+from asyncq.tables.result_waits import WaitRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import give_notice
 from asyncq.values.drafts import AttemptRef, JobRef
 from asyncq.values.errors import Deadlock
-from asyncq.values.info import QUEUED
 
 
 class Wait(NamedTuple):
@@ -26,26 +26,22 @@ class Wait(NamedTuple):
 
 async def begin(work: UnitOfWork, waits: list[Wait]) -> list[Deadlock | None]:
     """Record each wait, or refuse one that could never end. It may be done again at any time."""
-    graph = WaitGraph(work)
     jobs = await handles.resolve(work, [JobRef(wait.job) for wait in waits])
-    verdicts: list[Deadlock | None] = []
-    needed: set[int] = set()
-    for wait_id, waiter, asked in waits:
-        job = jobs[JobRef(asked)]
-        needed.update(await graph.add(waiter.job, job))
-        verdicts.append(deadlock := graph.find_deadlock(waiter.job, job))
-        if deadlock:
-            graph.remove(waiter.job, job)
-            await result_waits.remove(work, [wait_id])
-        else:
-            await result_waits.add(work, wait_id, waiter.job, waiter.worker, job)
+    asked = [WaitRow(w.id, w.waiter.job, w.waiter.worker, jobs[JobRef(w.job)]) for w in waits]
+    by_waiter: dict[int, list[int]] = {}
+    for wait in asked:
+        by_waiter.setdefault(wait.waiter, []).append(wait.job)
+    graph = WaitGraph(work)
+    needed = await graph.add(by_waiter)
+    refused = graph.refuse_deadlocks(by_waiter)
+    await result_waits.add(work, [wait for wait in asked if (wait.waiter, wait.job) not in refused])
     async for rows in work.pages(sorted(needed)):
         for row in rows:
             row.awaited = row.linked = 1
         if ready := [row for row in rows if row.state == "ready" and row.worker is None]:
             await lanes.enter(work, ready, newest=False)
     give_notice(work)
-    return verdicts
+    return [refused.get((wait.waiter, wait.job)) for wait in asked]
 
 
 async def end(work: UnitOfWork, waits: list[Wait]) -> list[None]:
@@ -56,6 +52,4 @@ async def end(work: UnitOfWork, waits: list[Wait]) -> list[None]:
 
 async def find_waiting(work: UnitOfWork, worker: int, running: Collection[int]) -> frozenset[int]:
     """Those of a worker's jobs that await results, none of which is there yet."""
-    states = await result_waits.read_awaited_states(work, worker)
-    answered = {job for job, state in states if state not in QUEUED}
-    return frozenset(job for job, _ in states if job in running and job not in answered)
+    return frozenset(await result_waits.find_unanswered(work, worker)).intersection(running)

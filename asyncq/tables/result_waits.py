@@ -11,6 +11,11 @@ IS_LIVE = (
     "EXISTS (SELECT 1 FROM asyncq_jobs j WHERE j.id = t.waiter AND j.worker = t.worker "
     "AND j.cancelling = 0)"
 )
+_UNANSWERED = f"""
+    SELECT waiter FROM asyncq_waits w WHERE worker = $1 GROUP BY waiter
+    HAVING count(*) = count(*)
+        FILTER (WHERE {state_of("w.job")} IN ('waiting', 'scheduled', 'ready'))
+"""
 _UNFINISHED = """
     SELECT id, task, keys, twin, worker, pending, awaited FROM asyncq_jobs
     WHERE id = ANY($1) AND finished_at IS NULL
@@ -29,9 +34,15 @@ class UnfinishedJob(NamedTuple):
     awaited: int
 
 
-async def add(work: UnitOfWork, wait: int, waiter: int, worker: int, job: int) -> None:
-    row = {"id": wait, "waiter": waiter, "worker": worker, "job": job}
-    await bulk.insert(work, "asyncq_waits", row, "DO NOTHING")
+class WaitRow(NamedTuple):
+    id: int
+    waiter: int
+    worker: int
+    job: int
+
+
+async def add(work: UnitOfWork, waits: list[WaitRow]) -> None:
+    await bulk.insert_rows(work, "asyncq_waits", "id waiter worker job", waits, "DO NOTHING")
 
 
 async def remove(work: UnitOfWork, waits: list[int]) -> None:
@@ -48,11 +59,10 @@ async def read_live(work: UnitOfWork) -> list[tuple[int, int]]:
     return [(waiter, job) for waiter, job in rows]
 
 
-async def read_awaited_states(work: UnitOfWork, worker: int) -> list[tuple[int, str | None]]:
-    """Each of a worker's waiters, with the stored state of a job that it awaits."""
+async def find_unanswered(work: UnitOfWork, worker: int) -> list[int]:
+    """Those of a worker's waiters all of whose awaited jobs are unfinished."""
     await work.flush()
-    sql = f"SELECT waiter, {state_of('w.job')} FROM asyncq_waits w WHERE worker = $1"
-    return [(waiter, state) for waiter, state in await work.fetch_bulk(sql, worker)]
+    return await work.column(_UNANSWERED, worker)
 
 
 async def read_unfinished(work: UnitOfWork, ids: list[int]) -> list[UnfinishedJob]:

@@ -38,13 +38,23 @@ def signature_of(fn: Callable[..., Any]) -> Signature:
 
 def takes_names(fn: Callable[..., Any], names: list[str]) -> bool:
     """False if a wrapper takes its arguments only by position, or has other names for them."""
-    if not isinstance(fn, FunctionType):
+    if not isinstance(fn, FunctionType) or not (inner := getattr(fn, "__wrapped__", None)):
         return True
+    own = plain_signature(fn, follow_wrapped=False)
     try:
-        plain_signature(fn, follow_wrapped=False).bind(**dict.fromkeys(names))
+        own.bind(**dict.fromkeys(names))
     except TypeError:
         return False
-    return True
+    star = next((p.name for p in own.parameters.values() if p.kind is p.VAR_POSITIONAL), None)
+    for node in ast.walk(_source_of(fn)) if star else ():
+        match node:
+            case ast.Subscript(ast.Name(name)) if name == star:
+                return False
+            case ast.Call(_, [*_, ast.Starred(ast.Name(name)), _]) if name == star:
+                return False
+    return not (star and hasattr(inner, "__wrapped__")) or takes_names(
+        inner, list(signature_of(inner).parameters)
+    )
 
 
 def innermost(fn: Any) -> Any:
@@ -71,15 +81,17 @@ def _seen_through(wrapper: FunctionType, own: Signature, wrapped: Signature) -> 
     """For a wrapper that passes on `*args` or `**kwargs`, only its source tells what it adds."""
     parameters = dict(wrapped.parameters)
     positional = [name for name, p in parameters.items() if p.kind in _POSITIONAL]
-    with suppress(OSError, SyntaxError):  # there is no source
-        tree = ast.parse(textwrap.dedent(inspect.getsource(wrapper.__code__)))
-        calls = [_supplied(call, own, positional) for call in _passing_calls(tree, wrapper)]
-        for name in set.intersection(*calls) if calls else ():
-            parameters.pop(name, None)
-        optional = {name for supplied in calls for name in supplied} | _keys_set(tree, own)
-        for name in optional & parameters.keys():
-            if parameters[name].default is Parameter.empty:
-                parameters[name] = parameters[name].replace(default=SUPPLIED)
+    tree = _source_of(wrapper)
+    calls = list(_passing_calls(tree, wrapper))
+    supplied = [_supplied(call, own, positional) for call in calls]
+    for name in set.intersection(*supplied) if supplied else ():
+        parameters.pop(name, None)
+    for name in _keys_set(tree, own).union(*supplied) & parameters.keys():
+        if parameters[name].default is Parameter.empty:
+            parameters[name] = parameters[name].replace(default=SUPPLIED)
+    passed_on = {name for call in calls for name in _names_in(call)}
+    for_itself = {n: p for n, p in own.parameters.items() if p.kind in _POSITIONAL and calls}
+    parameters = {n: p for n, p in for_itself.items() if n not in passed_on} | parameters
     listed = list(parameters.values())
     for n, parameter in enumerate(listed):  # what comes after an optional one must be named
         if parameter.default is SUPPLIED and any(p.default is p.empty for p in listed[n:]):
@@ -88,6 +100,16 @@ def _seen_through(wrapper: FunctionType, own: Signature, wrapped: Signature) -> 
         p for p in own.parameters.values() if p.kind is p.KEYWORD_ONLY and p.name not in parameters
     ]
     return wrapped.replace(parameters=sorted(listed, key=lambda p: p.kind))
+
+
+def _source_of(wrapper: FunctionType) -> ast.AST:
+    with suppress(OSError, SyntaxError):
+        return ast.parse(textwrap.dedent(inspect.getsource(wrapper.__code__)))
+    return ast.Pass()  # without its source, it is taken to pass everything on
+
+
+def _names_in(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
 def _passing_calls(tree: ast.AST, wrapper: FunctionType) -> Iterator[ast.Call]:
@@ -117,11 +139,12 @@ def _supplied(call: ast.Call, own: Signature, positional: list[str]) -> set[str]
         *zip(reversed(positional), reversed(after), strict=False),
         *((keyword.arg, keyword.value) for keyword in call.keywords if keyword.arg),
     ]
-    return {name for name, value in passed if getattr(value, "id", None) not in own.parameters}
+    given = {name for name, p in own.parameters.items() if p.kind is not p.VAR_KEYWORD}
+    return {name for name, value in passed if given.isdisjoint(_names_in(value))}
 
 
 def _keys_set(tree: ast.AST, own: Signature) -> set[str]:
-    """The names in `kwargs["name"] = …` and `kwargs.setdefault("name", …)`."""
+    """The names that it puts into its `**kwargs`, in any of the usual ways."""
     keys = set()
     for node in ast.walk(tree):
         match node:
@@ -129,4 +152,8 @@ def _keys_set(tree: ast.AST, own: Signature) -> set[str]:
                 ast.Attribute(ast.Name(mapping), "setdefault"), [ast.Constant(str(key)), _]
             ) if mapping in own.parameters:
                 keys.add(key)
+            case ast.Call(ast.Attribute(ast.Name(mapping), "update")) if mapping in own.parameters:
+                keys.update(keyword.arg for keyword in node.keywords if keyword.arg)
+            case ast.Dict() if not _names_in(node).isdisjoint(own.parameters) and None in node.keys:
+                keys.update(str(key.value) for key in node.keys if isinstance(key, ast.Constant))
     return keys

@@ -15,7 +15,9 @@ from asyncq.testing.stepped_worker import SteppedWorker
 from asyncq.testing.virtual_clock import VirtualClock
 from asyncq.values.errors import bad_option
 from asyncq.values.times import Duration, duration, instant, to_datetime
-from asyncq.worker.processes.executor import setup_steps
+from asyncq.worker.host import ChildSetup
+
+_redirects: list[ChildSetup] = []  # of all open sandboxes, since a handler may use several queues
 
 
 class Sandbox:
@@ -60,9 +62,10 @@ async def sandbox(
         clock = VirtualClock(start, folder / "clock")
         worker = SteppedWorker(client, concurrency, clock)
         location = locate(folder / "sandbox.db" if url is None else url)
-        setup_steps.append(step := RedirectInChild(client, location, folder / "clock"))
-        stack.callback(setup_steps.remove, step)
-        stack.callback(vars(client).update, store=client.store, permits=client.permits)
+        _redirects.append(in_child := RedirectInChild(client, location, folder / "clock"))
+        stack.callback(_redirects.remove, in_child)
+        stack.callback(vars(client).update, vars(client).copy())
+        client.child_setup = _redirects
         redirect(client, location, lambda: clock.now, clock.sleep)
         stack.push_async_callback(client.store.close)
         stack.push_async_callback(worker.close)

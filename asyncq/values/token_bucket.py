@@ -41,6 +41,9 @@ class Bucket(NamedTuple):
         full_at = self._start(now) + count * limit.interval
         return Bucket(full_at, self.held_until, now, limit.interval)
 
+    def refund(self, limit: Limit, count: int) -> Bucket:
+        return self._replace(full_at=self.full_at - count * limit.interval)
+
     def hold(self, limit: Limit, now: int, until: int) -> Bucket:
         return Bucket(self.full_at, max(self.held_until, until), now, limit.interval)
 

@@ -15,7 +15,7 @@ from asyncq.tasks.registry import Registry
 from asyncq.tasks.task import Task
 from asyncq.values.errors import StoreError, StoreUnavailable, UsageError
 from asyncq.values.times import NEVER, SECOND
-from asyncq.worker import subtasks, task_selection, watchdog
+from asyncq.worker import subtasks, task_selection, thread_pools, watchdog
 from asyncq.worker.host import Host
 from asyncq.worker.processes import descendants
 from asyncq.worker.registration import Registration
@@ -68,6 +68,7 @@ class WorkerLoop:
                     if (resources := await stack.enter_async_context(hook())) is not None:
                         self.slots.state.resources = resources
                 log.disabled = False  # `dictConfig` disables all loggers that it does not name
+                thread_pools.pass_job_on()
                 stack.enter_context(descendants.looked_after(self._loop))
                 stack.enter_context(subtasks.containing_exits(self._loop))
                 stack.enter_context(watchdog.watching(self.slots.watch))
@@ -184,7 +185,7 @@ class WorkerLoop:
             due = self._response_at + (response.wake_at - response.snapshot.now) / SECOND
             seconds = min(due - self._loop.time(), 3600)
         if self._until_empty and not self.slots.attempts:
-            seconds = min(0.1 if seconds is None else seconds, 0.1)  # others' endings ring no bell
+            seconds = min(0.1 if seconds is None else seconds, 0.1)  # others' endings wake nobody
         timer = None if seconds is None else self._loop.call_later(seconds, self.wake)
         self._resting = True
         try:

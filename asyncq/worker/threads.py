@@ -28,15 +28,15 @@ class Threads:
         def call() -> tuple[Any, BaseException | None]:
             attempt.in_thread = True
             watchdog.note_thread(attempt.task)
-            outcome: tuple[Any, BaseException | None]
+            value, raised = None, None
             try:
-                outcome = function(*args), None
+                value = function(*args)
             except BaseException as error:  # SystemExit would end the event loop
-                outcome = None, error
+                raised = error
             if os.getpid() != attempt.worker.pid:
-                descendants.exit_fork(outcome[1])
+                descendants.exit_fork(raised)
             attempt.in_thread = False
-            return outcome
+            return value, raised
 
         work = asyncio.ensure_future(
             to_thread.run_sync(call, abandon_on_cancel=True, limiter=self._limiter)

@@ -89,7 +89,7 @@ async def test_both_commands_mark_a_worker_that_stopped_answering(queue, cli, pr
 async def test_check_fails_on_too_few_workers_or_a_long_wait(queue, cli):
     queue.include(echo)
     await queue.enqueue(echo())
-    assert (await cli("check", "--max-wait", "3600")).exit_code == 0
+    assert (await cli("check", "--max-wait", "1h")).exit_code == 0
     for option, value in (("--min-workers", "1"), ("--max-wait", "0")):
         failed = await cli("check", option, value)
         assert failed.exit_code == 1 and option in failed.stderr

@@ -60,7 +60,7 @@ async def test_a_signal_puts_unfinished_jobs_back(queue, processes, journal, sto
 
 async def test_jobs_may_finish_in_the_grace_until_a_second_signal(queue, processes, journal):
     quick, slow = await queue.enqueue_many([gated(journal, "quick"), gated(journal, "slow")])
-    worker = processes.worker("--grace", "600", "--concurrency", "2")
+    worker = processes.worker("--grace", "10m", "--concurrency", "2")
     await journal.has("start", count=2)
     worker.send_signal(signal.SIGTERM)
     journal.open("quick")

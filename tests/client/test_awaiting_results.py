@@ -1,11 +1,13 @@
 """Handlers that await another job's result."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import asyncq
 from asyncq import Concurrency, Deadlock, Job, JobFailed, current_job
+from asyncq.lifecycle.deadlocks import WaitGraph
 from tests.support.waiting import result, results, until
 
 
@@ -167,3 +169,31 @@ async def test_the_sandbox_lends_slots_as_a_worker_does(queue, box):
     jobs = await queue.enqueue_many(parent(n) for n in range(10))
     await box.advance(60)
     assert [(await job.info()).result for job in jobs] == [2 * n for n in range(10)]
+
+
+async def test_awaiting_a_whole_chain_reads_it_a_few_times(queue, monkeypatch):
+    queue.include(double)
+    looks, requirements = [], WaitGraph._requirements
+    monkeypatch.setattr("asyncq.client.slot_lending._FIRST_PAUSE", 3600)
+    monkeypatch.setattr(WaitGraph, "_requirements", lambda *a: looks.append(1) or requirements(*a))
+
+    @queue.task
+    async def parent() -> int:
+        jobs = await queue.chain(map(double, range(200)))
+        return sum(await asyncio.gather(*(job.result() for job in jobs)))
+
+    async with queue.worker(1):
+        assert await result(await queue.enqueue(parent())) == 200 * 199
+    assert len(looks) < 10 * 200
+
+
+async def test_a_thread_pool_of_the_handlers_lends_its_slot(queue):
+    queue.include(double)
+
+    @queue.task
+    def parent() -> int:
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(lambda: asyncio.run(queue.sync.enqueue(double(4)).result())).result()
+
+    async with queue.worker(1):
+        assert await result(await queue.enqueue(parent())) == 8

@@ -4,6 +4,7 @@ import pytest
 
 from asyncq import JobFailed, JobNotFound, UsageError
 from asyncq.lifecycle import commands
+from asyncq.testing import sandbox
 from tests.support.stores import sqlite_only, store_of
 from tests.support.tasks import echo
 from tests.support.waiting import drain, outcome, result, state, states
@@ -153,3 +154,10 @@ async def test_a_fast_drain_runs_no_job_that_was_cancelled_after_it_read_ahead(q
     jobs = await queue.enqueue_many(work(n) for n in range(1000))
     await drain(queue)
     assert ran == [*range(600), *range(700, 1000)]
+
+
+async def test_infos_and_the_sandbox_refuse_the_wrong_kind_of_argument(queue):
+    with pytest.raises(UsageError, match="iterable of job ids"):
+        await queue.infos(7)
+    with pytest.raises(UsageError, match="a Queue"):
+        await sandbox("jobs.db").__aenter__()

@@ -108,3 +108,13 @@ def test_one_name_belongs_to_one_task(tmp_path):
         queue.task(name="sum", aliases=["add"])(lambda: None)
     with pytest.raises(UsageError, match="aliases must be a list"):
         queue.task(name="sum", aliases="plus")(lambda: None)
+
+
+async def test_a_job_that_does_not_fit_spends_no_permit(new_queue, url):
+    old, new, rate = new_queue(), new_queue(), Rate(3, per=3600, burst=3)
+    old.task(name="add", rate=rate)(lambda a: a)
+    add = new.task(name="add", rate=rate)(lambda a, unit: a)
+    jobs = await new.enqueue_many(add(n, "m") for n in range(3))
+    await drain(old)
+    await drain(new)
+    assert await results(*jobs) == [0, 1, 2]

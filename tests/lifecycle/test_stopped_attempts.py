@@ -47,6 +47,9 @@ async def test_each_way_to_enqueue_raises_in_a_stopped_handler(queue, url, how):
         async with driver_transaction(url, True) as connection:
             await queue.enqueue(echo(), connection=connection)
 
+    def in_thread():
+        queue.sync.enqueue(echo())
+
     @queue.task
     async def helper() -> None:
         await queue.enqueue(echo())
@@ -58,6 +61,7 @@ async def test_each_way_to_enqueue_raises_in_a_stopped_handler(queue, url, how):
         finally:
             outcomes.append(refused(lambda: current_job().then(echo())))
             tries = [queue.enqueue(echo()), queue.chain([echo()]), in_transaction(), helper()]
+            tries.append(asyncio.get_running_loop().run_in_executor(None, in_thread))
             errors = await asyncio.gather(*tries, return_exceptions=True)
             outcomes.extend(isinstance(error, AttemptStopped) for error in errors)
 
@@ -67,7 +71,7 @@ async def test_each_way_to_enqueue_raises_in_a_stopped_handler(queue, url, how):
             await reaches(job, "running")
             await job.cancel()
         info = await reaches(job, "cancelled" if how == "cancel" else "failed")
-    assert outcomes == [True] * 5
+    assert outcomes == [True] * 6
     assert how == "cancel" or "timed out" in info.error
     assert await queue.count(task=echo) == 0
 

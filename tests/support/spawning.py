@@ -1,6 +1,7 @@
 """An application whose handlers start processes. Its store comes from $ASYNCQ_URL."""
 
 import asyncio
+import contextlib
 import multiprocessing
 import os
 import subprocess
@@ -27,7 +28,12 @@ def use_processes(how: str) -> int:
     if kind == "executor":
         with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as executor:
             return executor.submit(abs, -7).result()
-    if pid := os.fork():
+    if (pid := os.fork()) and kind == "reap":
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.wait()
+        return 7
+    if pid:
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) or 7
     return sys.exit(7) if kind == "exit" else 0
 
@@ -46,6 +52,8 @@ def wait_for_child(how: str) -> None:
     command = [sys.executable, "-c", AT_GATE.format(how)]
     if how == "run":
         subprocess.run(command, check=True)
+    elif how == "posix_spawn":
+        assert os.waitpid(os.posix_spawn(sys.executable, command, os.environ), 0)[1] == 0
     elif how == "system":
         assert os.system(subprocess.list2cmdline(command)) == 0
     else:

@@ -167,3 +167,7 @@ async def test_a_job_waits_untouched_for_a_worker_that_knows_its_task(queue, new
         assert "worker" in (await unknown_job.info()).reason
     await drain(queue)
     assert await result(unknown_job) == 2
+
+
+def test_a_name_of_none_means_the_functions_own():
+    assert asyncq.task(name=None)(len).name == "len"

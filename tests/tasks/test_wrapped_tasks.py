@@ -69,6 +69,38 @@ def if_missing(fn):
     return wrapper
 
 
+def trailing(fn):
+    @functools.wraps(fn)
+    def wrapper(*args, **kwargs):
+        return fn(*args, 1, **kwargs)
+
+    return wrapper
+
+
+def merging(fn):
+    @functools.wraps(fn)
+    def wrapper(*args, **kwargs):
+        return fn(*args, **{**kwargs, "b": 1})
+
+    return wrapper
+
+
+def changing_first(fn):
+    @functools.wraps(fn)
+    def wrapper(*args, **kwargs):
+        return fn(abs(args[0]), *args[1:], b=1, **kwargs)
+
+    return wrapper
+
+
+def for_itself(fn):
+    @functools.wraps(fn)
+    def wrapper(b: int, *args, **kwargs):
+        return fn(1, *args, b=0, **kwargs) + b
+
+    return wrapper
+
+
 def transparent(fn):
     @functools.wraps(fn)
     def wrapper(*args, **kwargs):
@@ -84,6 +116,7 @@ ADD_ONE = {
     "instance": Counter(1),
     "stacked": transparent(by_position(transparent(add))),
     **{w.__name__: w(add) for w in (explicit, by_position, only_by_position, by_name, if_missing)},
+    **{w.__name__: w(add) for w in (trailing, merging, changing_first, for_itself)},
 }
 TASKS = {
     executor: [asyncq.task(fn, name=name, executor=executor) for name, fn in ADD_ONE.items()]

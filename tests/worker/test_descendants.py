@@ -11,7 +11,7 @@ from tests.support.stores import sqlite_only
 from tests.support.waiting import outcome, reaches, results, until
 
 APP = "tests.support.spawning:queue"
-WAYS = ["run", "system", "fork", "spawn", "forkserver"]
+WAYS = ["run", "system", "posix_spawn", "fork", "spawn", "forkserver"]
 
 
 def call(name, *args):
@@ -22,7 +22,7 @@ def call(name, *args):
 
 @pytest.mark.parametrize("where", ["on_loop", "in_thread", "in_process"])
 async def test_pools_and_forks_leave_the_worker_unharmed(queue, processes, where):
-    ways = ["fork pool", "forkserver pool", "fork executor", "os exit", "os return"]
+    ways = ["os reap", "fork pool", "forkserver pool", "fork executor", "os exit", "os return"]
     worker = processes.worker("--concurrency=1", app=APP)
     jobs = await queue.enqueue_many(call(where, how) for how in ways)
     assert await results(*jobs) == [7] * len(ways)

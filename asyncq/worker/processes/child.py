@@ -24,7 +24,7 @@ from asyncq.tasks.importing import Address
 from asyncq.tasks.signature import Signature
 from asyncq.values.drafts import AttemptRef
 from asyncq.values.times import to_datetime
-from asyncq.worker import subtasks
+from asyncq.worker import subtasks, thread_pools
 from asyncq.worker.hooks import call_within
 from asyncq.worker.host import Host
 from asyncq.worker.log_labels import label_log_records
@@ -118,6 +118,7 @@ def main(open_host: Callable[[str], Host]) -> None:
     is_task_process, open_host = True, functools.cache(open_host)
     lifeline.hold_on()
     label_log_records()
+    thread_pools.pass_job_on()
     # A service manager signals the whole service. The worker decides when we stop.
     signal.signal(signal.SIGTERM, lambda *_: None)
     channel = _Channel(int(sys.argv[1]))
@@ -153,8 +154,8 @@ def _serve(
 def _prepare(request: Prepare, channel: _Channel) -> None:
     to_worker = _LogToWorker(channel)
     to_worker.take_over(request.log_level)
-    for step in request.setup_steps:
-        step(channel.send)
+    for set_up in request.setup:
+        set_up(channel.send)
     spawn.prepare(request.main)
     for address in request.addresses:
         _load(address)

@@ -8,6 +8,7 @@ process ends. Python has no hook for a new process, so the functions that start 
 import asyncio
 import functools
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -23,7 +24,14 @@ from asyncq.store import private_files
 from asyncq.tasks.current_job import running_job
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_KEEP = "import os, signal; signal.signal(15, signal.SIG_IGN); os.read(0, 1); os.killpg(0, 9)"
+# It forks, and so is no child of ours: a handler may wait for all of those.
+_KEEP = """
+import os, signal
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+if not os.fork():
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+"""
 _BEFORE_STDIN = 3  # of Popen's arguments; the rest are as a rule given by name
 
 
@@ -38,9 +46,9 @@ class _Keeper:
             return self._pid
 
     def _is_alive(self) -> bool:
-        with suppress(ChildProcessError):
-            return bool(self._pid) and os.waitpid(self._pid, os.WNOHANG) == (0, 0)
-        return False
+        poller = select.poll()
+        poller.register(self._pipe, select.POLLERR)  # for a pipe that nobody reads
+        return bool(self._pid) and not poller.poll(0)
 
     def _start(self) -> None:
         if self._pid:
@@ -53,6 +61,8 @@ class _Keeper:
             self._pid = Context().run(_detached, command, stdin=theirs, process_group=0)
         finally:
             os.close(theirs)
+        with suppress(ChildProcessError):  # a handler has collected it
+            os.waitpid(self._pid, 0)
 
 
 _keeper = _Keeper()
@@ -146,9 +156,16 @@ def _wrap_starters() -> None:
             return spawn(path, args, passfds)
         return _detached(args, executable=path, pass_fds=passfds)
 
+    def posix_spawn_in_group(original: Callable[..., int], /, *args: Any, **options: Any) -> int:
+        if not options.keys() & {"setpgroup", "setsid"} and (group := _group()):
+            options["setpgroup"] = group
+        return original(*args, **options)
+
     replacements: list[tuple[object, str, Callable[..., Any]]] = [
         (subprocess.Popen, "__init__", popen_in_group),
         (os, "system", system_in_group),
+        (os, "posix_spawn", functools.partial(posix_spawn_in_group, os.posix_spawn)),
+        (os, "posix_spawnp", functools.partial(posix_spawn_in_group, os.posix_spawnp)),
         (util, "spawnv_passfds", spawn_in_group),
     ]
     for owner, name, replacement in replacements:

@@ -15,10 +15,7 @@ from asyncq.worker.attempt import Attempt
 from asyncq.worker.host import Host
 from asyncq.worker.processes import descendants, portable_errors
 from asyncq.worker.processes.lifeline import Child, describe_exit
-from asyncq.worker.processes.messages import HEADER, Prepare, Run, SetupStep, frame
-
-# What a child does before it imports the application. The sandbox adds to it; each is pickled.
-setup_steps: list[SetupStep] = []
+from asyncq.worker.processes.messages import HEADER, Prepare, Run, frame
 
 # A handler there may need handles to jobs, so the child is given the way to open a queue.
 _START = """
@@ -52,8 +49,8 @@ class Executor:
     async def prepare(self, task: Task[Any, Any], hooks: list[PlainHook]) -> None:
         addresses = _addresses(task, *hooks)
         main = _main_module() if any(each.needs_main for each in addresses) else {}
-        steps = [] if self.prepared else setup_steps
-        await self._ask(Prepare(addresses, main, _lowest_log_level(), steps), None)
+        setup = [] if self.prepared else self._host.child_setup
+        await self._ask(Prepare(addresses, main, _lowest_log_level(), setup), None)
         self.prepared.add(task)
 
     async def run(self, attempt: Attempt, hooks: list[PlainHook]) -> str | None:
@@ -87,9 +84,9 @@ class Executor:
                 elif kind == "sleep":  # the sandbox moves its clock only while handlers sleep on it
                     self._sleeps.append(asyncio.ensure_future(self._host.sleep(*content)))
                 elif kind == "log":
-                    logger = logging.getLogger(content[0]["name"])
-                    if logger.isEnabledFor(content[0]["levelno"]):
-                        logger.handle(logging.makeLogRecord(content[0]))
+                    record = logging.makeLogRecord(*content)
+                    if (logger := logging.getLogger(record.name)).isEnabledFor(record.levelno):
+                        logger.handle(record)
                 self._at_rest = kind in ("raised", "returned")
         except ConnectionError:
             process = self._child.process

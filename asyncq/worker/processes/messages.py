@@ -1,18 +1,15 @@
 """What a worker sends to the child processes that run its tasks."""
 
 import pickle
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from asyncq.store.location import Location
 from asyncq.tasks.importing import Address
 from asyncq.values.drafts import AttemptRef
+from asyncq.worker.host import ChildSetup
 
 HEADER = 8
-
-# It is called with the function by which the child sends to the worker.
-type SetupStep = Callable[[Callable[..., None]], None]
 
 
 class Prepare(NamedTuple):
@@ -21,7 +18,7 @@ class Prepare(NamedTuple):
     addresses: list[Address]
     main: dict[str, Any]
     log_level: int
-    setup_steps: list[SetupStep]
+    setup: list[ChildSetup]
 
 
 class Run(NamedTuple):

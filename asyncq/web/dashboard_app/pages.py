@@ -10,9 +10,9 @@ lazy from prometheus_client.exposition import choose_encoder
 
 from asyncq import Queue
 from asyncq.values.errors import bad_option
-from asyncq.web.board.charts import charts
-from asyncq.web.board.graph import graph_around
-from asyncq.web.board.rendering import render
+from asyncq.web.dashboard_app.charts import charts
+from asyncq.web.dashboard_app.graph import graph_around
+from asyncq.web.dashboard_app.rendering import render
 lazy from asyncq.metrics import registry_of
 
 _SPANS = {"5m": 300, "15m": 900, "1h": 3600}

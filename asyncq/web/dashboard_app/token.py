@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from asyncq import Queue
-from asyncq.web.board.app import dashboard
+from asyncq.web.dashboard_app.app import dashboard
 
 
 def behind_token(queue: Queue, token: str, port: int) -> ASGIApp:

@@ -8,9 +8,9 @@ from starlette.responses import RedirectResponse, Response
 
 from asyncq import UsageError
 from asyncq.values.info import RETRYABLE, UNFINISHED
-from asyncq.web.board.forms import read_form
-from asyncq.web.board.pages import filters_of, job_id_of, queue_of
-from asyncq.web.board.rendering import path, render
+from asyncq.web.dashboard_app.forms import read_form
+from asyncq.web.dashboard_app.pages import filters_of, job_id_of, queue_of
+from asyncq.web.dashboard_app.rendering import path, render
 
 _APPLIES_TO = {"retry": RETRYABLE, "cancel": UNFINISHED}
 _OWN_PAGE = re.compile(r"/(jobs(/\d+)?)?(\?[\w%=&+.~-]+)?", re.ASCII)

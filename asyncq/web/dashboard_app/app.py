@@ -12,9 +12,9 @@ from starlette.types import ASGIApp
 
 from asyncq import AsyncqError, JobNotFound, Queue, StoreError
 from asyncq.values.errors import bad_option
-from asyncq.web.board import actions, pages
-from asyncq.web.board.guard import Authorize, Guard
-from asyncq.web.board.rendering import render
+from asyncq.web.dashboard_app import actions, pages
+from asyncq.web.dashboard_app.guard import Authorize, Guard
+from asyncq.web.dashboard_app.rendering import render
 
 
 def dashboard(queue: Queue, *, authorize: Authorize) -> ASGIApp:

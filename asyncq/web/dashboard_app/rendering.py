@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse
 from asyncq import JobState
 from asyncq.values.checks import storable
 from asyncq.values.figures import amount, span
-from asyncq.web.board.forms import form_secret, remember_secret
+from asyncq.web.dashboard_app.forms import form_secret, remember_secret
 
 
 def path(route: str, **query: object) -> str:
@@ -69,7 +69,7 @@ def _relative(moment: datetime, now: datetime) -> str:
 
 
 _templates = Environment(
-    loader=PackageLoader("asyncq.web.board"),
+    loader=PackageLoader("asyncq.web.dashboard_app"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
