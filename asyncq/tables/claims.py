@@ -58,6 +58,9 @@ class ReadyJob(NamedTuple):
     snoozes: int = 0
 
 
+_DEFAULTS = tuple(ReadyJob._field_defaults.values())
+
+
 class ClaimedLane(Protocol):
     id: int
     head: int
@@ -80,7 +83,7 @@ class HeadReader:
         else:
             sql = _MANY_LANES[work.dialect]
             rows = await work.raw.fetch_bulk(sql, list(heads), list(heads.values()), depth)
-        return list(starmap(ReadyJob, rows))
+        return [tuple.__new__(ReadyJob, (*row, *_DEFAULTS)) for row in rows]  # quicker than a call
 
     def earlier_reads_hold(self, work: UnitOfWork) -> bool:
         """Whether this worker is in a fast drain, and nothing else has touched a ready job."""

@@ -43,6 +43,7 @@ class TaskOptions(TypedDict, total=False):
     on_finished: Task[Any, Any] | None
 
 
+_new_draft = functools.partial(tuple.__new__, Draft)  # much quicker than Draft(...)
 _UNSTARTED = {"cr_state": inspect.CORO_CREATED, "cr_running": False, "cr_await": None}
 
 
@@ -128,7 +129,7 @@ class Task[**P, R]:
         except InvalidArguments as error:
             raise InvalidArguments(f"Bad key for {self.name}(). {error}") from error.__cause__
         parents = tuple(handle.ref for handle in handles.values()) if handles else ()
-        return Call(self, Draft(self.policy, text, keys, twin, parents), handles or None)
+        return Call(self, _new_draft((self.policy, text, keys, twin, parents)), handles or None)
 
     def __repr__(self) -> str:
         return f"<task {self.name}>"
