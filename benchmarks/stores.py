@@ -6,6 +6,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 
+from benchmarks.relay import Relay
 from tests.support.postgres import PostgresServer, free_port
 
 
@@ -18,9 +19,15 @@ class Stores(ExitStack):
         return {
             "sqlite": _sqlite,
             "postgres": self._database,
+            "postgres-distant": self._distant_database,
             "redis": lambda: _redis("--appendonly", "yes", "--appendfsync", "always"),
             "redis-volatile": lambda: _redis("--appendonly", "no"),
         }[kind]()
+
+    @contextmanager
+    def _distant_database(self):
+        with self._database() as url, Relay(url) as relay:
+            yield relay.url
 
     @contextmanager
     def _database(self):

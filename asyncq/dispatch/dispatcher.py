@@ -10,8 +10,9 @@ from asyncq.dispatch.claiming import SUSPECTS, LaneCache
 from asyncq.dispatch.lane import Claim, KnownTask, Lane
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
 from asyncq.dispatch.rate_limiting import rivals_among
-from asyncq.lifecycle import crash_recovery, endings, result_waits, schedules
+from asyncq.lifecycle import crash_recovery, endings, result_waits
 from asyncq.lifecycle.endings import Outcome
+from asyncq.lifecycle.schedules import Timetable
 from asyncq.lifecycle.transitions import place
 from asyncq.tables import counts, inbox, jobs, task_settings, workers
 from asyncq.tables.claims import ClaimWriter, HeadReader
@@ -36,7 +37,8 @@ class Dispatcher:
         self.lanes = LaneCache(0, tasks, frozenset(), self._writer.heads)
         self._awaited_lanes: LaneCache | None = None  # for the slots that handlers lend
         self._has_limits = any(task.limits for task in tasks.values())
-        self._next_tick = self._held_back = 0
+        self._timetable = Timetable(())
+        self._held_back = 0
         self._expected: WorkerSnapshot | None = None
 
     @property
@@ -114,9 +116,8 @@ class Dispatcher:
             }
         await self._writer.forget(work)
         self.lanes = LaneCache(worker, self._tasks, paused, self._writer.heads)
-        self._awaited_lanes, self._next_tick = None, 0
-        names = [schedules.stored_name(schedule) for schedule in self._schedules]
-        await workers.describe(work, worker, list(self._tasks), names)
+        self._awaited_lanes, self._timetable = None, Timetable(self._schedules)
+        await workers.describe(work, worker, list(self._tasks), list(self._timetable.by_name))
         await task_settings.set_limits(work, {name: t.limits for name, t in self._tasks.items()})
 
     async def _record_endings(
@@ -149,9 +150,7 @@ class Dispatcher:
             await self.lanes.refused.fail_overdue(work)
         if not self._schedules or request.stopping:
             return NEVER
-        if self._next_tick <= work.now:
-            self._next_tick = await schedules.fire(work, self._schedules)
-        return self._next_tick
+        return await self._timetable.fire_due(work)
 
     async def _claim(
         self,

@@ -1,6 +1,7 @@
 """Firing schedules: one job for each tick, however many workers look."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from heapq import heappop, heappush
 
 from asyncq.lifecycle.admission import admit
 from asyncq.lifecycle.transitions import place
@@ -12,18 +13,31 @@ from asyncq.values.schedules import Schedule
 from asyncq.values.times import NEVER
 
 
-def stored_name(schedule: Schedule) -> str:
-    return shorten(schedule.name, 300)
+class Timetable:
+    """One worker's schedules by their next ticks, so that a tick costs only what is due."""
+
+    def __init__(self, known: Sequence[Schedule]) -> None:
+        self.by_name = {shorten(schedule.name, 300): schedule for schedule in known}
+        self._next_ticks = sorted((0, name) for name in self.by_name)  # a heap
+
+    async def fire_due(self, work: UnitOfWork) -> int:
+        """Tell when the next tick is. After a rollback, make a new timetable."""
+        ticks, due = self._next_ticks, {}
+        while ticks and ticks[0][0] <= work.now:
+            _, name = heappop(ticks)
+            due[name] = self.by_name[name]
+        for row in await _fire(work, due) if due else ():
+            heappush(ticks, (row.next_at, row.name))
+        return ticks[0][0] if ticks else NEVER
 
 
-async def fire(work: UnitOfWork, known: Sequence[Schedule]) -> int:
-    """Enqueue what is due, and tell when the next tick is.
+async def _fire(work: UnitOfWork, named: Mapping[str, Schedule]) -> Iterable[ScheduleRow]:
+    """Enqueue for those schedules that the store too has as due.
 
     The store keeps the last tick, not the next. Each worker derives the next from its own code,
     so old and new workers agree on what has fired while a changed schedule rolls out.
     """
     now = work.now
-    named = {stored_name(schedule): schedule for schedule in known}
     stored = await schedules.read(work, list(named))
     rows: dict[str, ScheduleRow] = {}
     due = []
@@ -48,4 +62,4 @@ async def fire(work: UnitOfWork, known: Sequence[Schedule]) -> int:
             assert isinstance(ids, Sequence)
             rows[name] = rows[name]._replace(job=ids[0])
     await schedules.save(work, [row for name, row in rows.items() if row != stored.get(name)])
-    return min((row.next_at for row in rows.values()), default=NEVER)
+    return rows.values()

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from benchmarks.compare import trials
+from benchmarks.compare import distant_trials, trials
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,15 @@ CONTENDERS = {
     "pgqueuer": Contender("pgqueuer:Adapter", "postgres"),
     "pgqueuer-capped": Contender("pgqueuer:Capped", "postgres", 10_000),
     "oban": Contender("oban:Adapter", "postgres", 10_000),
+    "asyncq-distant": Contender("asyncq:Adapter", "postgres-distant"),
+    "pgqueuer-distant": Contender("pgqueuer:Distant", "postgres-distant"),
 }
 
 
 def rival(peer: str) -> str:
     """The asyncq that a peer is compared with."""
-    return "asyncq-postgres" if CONTENDERS[peer].store == "postgres" else "asyncq"
+    by_store = {"postgres": "asyncq-postgres", "postgres-distant": "asyncq-distant"}
+    return by_store.get(CONTENDERS[peer].store, "asyncq")
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ class Work:
     def contenders(self) -> list[str]:
         peers = [*self.targets, *self.others]
         return [name for name in CONTENDERS if name in peers or name in map(rival, peers)]
+
+
+def distant(title: str, unit: str, target: float, trial: Callable, **sizes: int) -> Work:
+    targets = {"pgqueuer-distant": target}
+    return Work(f"Across a network: {title}", unit, partial(trial, **sizes), targets, runs=3)
 
 
 WORKS = {
@@ -99,5 +108,26 @@ WORKS = {
         {},
         ("blitzq", "pgqueuer-capped"),
         runs=3,
+    ),
+    "distant-drain-1": distant(
+        "drain, 1 worker", "jobs/s", 2, distant_trials.drain, workers=1, slots=10, jobs=3_000
+    ),
+    "distant-drain-8": distant(
+        "drain, 8 workers", "jobs/s", 2, distant_trials.drain, workers=8, slots=10, jobs=6_000
+    ),
+    "distant-drain-8x100": distant(
+        "drain, 8 workers with 100 slots",
+        "jobs/s",
+        1.5,
+        distant_trials.drain,
+        workers=8,
+        slots=100,
+        jobs=30_000,
+    ),
+    "distant-producers": distant(
+        "30 producers beside 3 workers", "jobs/s", 2, distant_trials.many_producers
+    ),
+    "distant-producer": distant(
+        "one producer beside 3 workers", "ms", 0.9, distant_trials.one_producer
     ),
 }

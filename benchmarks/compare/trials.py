@@ -19,9 +19,10 @@ async def opened(adapter: str, url: str):
         yield queue
 
 
-async def work(adapter: str, url: str, expected_starts: int) -> None:
+async def work(adapter: str, url: str, expected_starts: int, slots: int) -> None:
     probe.expected_starts = expected_starts
     async with opened(adapter, url) as queue:
+        queue.slots = slots
         await queue.work()
 
 
@@ -35,9 +36,9 @@ class Setting:
     def __init__(self, queue, contender, url: str, scale: float) -> None:
         self.queue, self.contender, self.url, self.scale = queue, contender, url, scale
 
-    def worker(self, expected_starts: int = 0):
-        adapter = self.contender.adapter
-        return start(work, adapter=adapter, url=self.url, expected_starts=expected_starts)
+    def worker(self, expected_starts: int = 0, count: int = 1, slots: int = SLOTS):
+        where = {"adapter": self.contender.adapter, "url": self.url}
+        return start(work, count=count, expected_starts=expected_starts, slots=slots, **where)
 
     async def fill(self, task: str, jobs: int) -> int:
         jobs = int(jobs * self.scale)

@@ -1,4 +1,7 @@
-"""`python -m tests.chaos`: real producers and workers under SIGKILL, SIGSTOP and SIGTERM."""
+"""`python -m tests.chaos`: real producers and workers under SIGKILL, SIGSTOP and SIGTERM.
+
+The store `network` adds a delayed link that is cut and stalled, restarts, and a failover.
+"""
 
 import asyncio
 import secrets
@@ -6,32 +9,32 @@ import shutil
 import signal
 import sys
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
+from tests.chaos.cluster import Cluster
 from tests.chaos.run import run
 from tests.support.postgres import PostgresServer
 
-STORES = ("sqlite", "postgres")
+STORES = ("sqlite", "postgres", "network")
 
 
-@contextmanager
-def empty_store(store, folder):
+async def run_on(store, folder, *sizes):
     if store == "sqlite":
-        yield str(folder / "jobs.db")
-    else:
+        return await run(str(folder / "jobs.db"), folder, *sizes)
+    if store == "postgres":
         with PostgresServer() as server:
-            yield server.url()
+            return await run(server.url(), folder, *sizes)
+    async with Cluster() as cluster:
+        return await run(cluster.url, folder, *sizes, cluster)
 
 
 def passes(store, jobs, faults, seed):
     click.echo(f"{store}: {jobs:,} jobs, {faults:,} faults, seed {seed}")
     folder = Path(tempfile.mkdtemp(prefix="asyncq-chaos-"))
     click.echo(f"  The logs are in {folder}, and stay there if the run fails.")
-    with empty_store(store, folder) as url:
-        problems, figures = asyncio.run(run(url, folder, jobs, faults, seed))
+    problems, figures = asyncio.run(run_on(store, folder, jobs, faults, seed))
     for name, figure in figures.items():
         click.echo(f"{figure:>11,} {name}")
     for problem in problems[:20]:

@@ -57,9 +57,12 @@ class Member:
     def finished(self):
         return not (self.running or self._ended_by)
 
-    def hit(self, fault, seconds=0):
+    def log_fault(self, name, target):
         with closing(Log(self._folder, "faults-0")) as log:
-            log.write("fault", signal=fault.name, target=self._name)
+            log.write("fault", signal=name, target=target)
+
+    def hit(self, fault, seconds=0):
+        self.log_fault(fault.name, self._name)
         self._process.send_signal(fault)
         if fault == signal.SIGSTOP:
             self._frozen_until = time.monotonic() + seconds

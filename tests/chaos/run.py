@@ -5,12 +5,13 @@ import random
 import sqlite3
 import time
 from collections import Counter
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, aclosing, closing, suppress
 from signal import SIGKILL, SIGSTOP, SIGTERM
 
 from asyncq import JobNotFound, JobState, Queue
 from asyncq.store.interface import Reader
 from tests.chaos import log
+from tests.chaos.cluster import FAULTS as CLUSTER_FAULTS
 from tests.chaos.fleet import Member
 from tests.chaos.judge import Judge
 from tests.support.stores import is_postgres, store_of
@@ -21,15 +22,22 @@ _FAULT_EVERY = 0.6  # seconds
 _MOST_JOBS_A_SECOND = 2_000
 _LONG_FREEZE = 9  # longer than it takes to find a worker dead
 _STALLED_AFTER = 90
+_LAST_EVENT_WITHIN = 20
 
 
-async def run(url, folder, jobs, faults, seed):
-    """Give what went wrong, and figures that show what was put to the test."""
+async def run(url, folder, jobs, faults, seed, cluster=None):
+    """Give what went wrong, and figures that show what was put to the test.
+
+    With a `cluster`, every second fault hits its link or its servers.
+    """
     seconds = max(faults * _FAULT_EVERY, jobs / _MOST_JOBS_A_SECOND)
     working = ["asyncq", "worker", "tests.chaos.app:queue", "--concurrency=20", "--grace=0.3"]
     producing = ["tests.chaos.producer", *map(str, (-(-jobs // PRODUCERS), time.time(), seconds))]
     async with Queue(url) as queue:
+        heard = Counter()
+        listening = asyncio.create_task(_listen(queue.events(since=await queue.cursor()), heard))
         with ExitStack() as stack:
+            stack.callback(listening.cancel)
 
             def member(role, arguments):
                 started = Member(role, arguments, url, folder)
@@ -41,9 +49,16 @@ async def run(url, folder, jobs, faults, seed):
                 member(f"producer{n}", [*producing, f"{seed} {n}"]) for n in range(PRODUCERS)
             ]
             await _wait_for_a_start(folder, workers + producers)
-            await _inflict(faults, seconds, random.Random(seed), workers, producers)
+            await _inflict(faults, seconds, random.Random(seed), workers, producers, cluster)
             problems = await _finish(queue, workers, producers)
-        states = await _states(queue)
+            states = await _states(queue)
+            deadline = time.monotonic() + _LAST_EVENT_WITHIN
+            while not heard.keys() >= states.keys() and time.monotonic() < deadline:
+                await asyncio.sleep(0.05)
+        await asyncio.wait([listening])
+        problems += [
+            f"Job {job} had {heard[job]} ending events." for job in states if heard[job] != 1
+        ]
         entries = log.read(folder)
         named = {job for e in entries if e.event == "ack" for job in e.facts["jobs"]}
         named |= {entry.facts["job"] for entry in entries if entry.event == "start"}
@@ -58,7 +73,13 @@ async def run(url, folder, jobs, faults, seed):
     problems += _damage(url)
     problems += [line for member in workers + producers for line in member.complaints()]
     judge = Judge(entries, states, heirs)
-    return problems + judge.violations(), judge.figures() | {"moves logged in fast drains": moves}
+    return problems + judge.violations(), judge.figures() | {"entries in the claim log": moves}
+
+
+async def _listen(events, heard):
+    async with aclosing(events):
+        async for event in events:
+            heard[event.job_id] += event.state.finished
 
 
 async def _tend(fleet, seconds):
@@ -75,9 +96,13 @@ async def _wait_for_a_start(folder, fleet):
         await _tend(fleet, 0.1)
 
 
-async def _inflict(faults, seconds, dice, workers, producers):
+async def _inflict(faults, seconds, dice, workers, producers, cluster):
     for n in range(faults):
         await _tend(workers + producers, dice.uniform(0, 2 * seconds / faults))
+        if cluster:
+            fault = CLUSTER_FAULTS[n] if n < len(CLUSTER_FAULTS) else dice.choice(CLUSTER_FAULTS)
+            workers[0].log_fault(await cluster.hit(fault, dice), target="the cluster")
+            await _tend(workers + producers, dice.uniform(0, 2 * seconds / faults))
         fault = _FAULTS[n] if n < len(_FAULTS) else dice.choice(_FAULTS)
         while not (targets := [member for member in workers * 2 + producers if member.untouched]):
             await _tend(workers + producers, 0.1)

@@ -11,6 +11,7 @@ from asyncq.dispatch.claiming import LaneCache
 from asyncq.store.postgres import database
 from asyncq.tables import unit_of_work
 from asyncq.tables.job_row import JobRow
+from asyncq.values.schedules import Schedule
 from tests.support.stores import postgres_only, sqlite_only, store_of
 from tests.support.waiting import result, until
 
@@ -30,6 +31,7 @@ def calls(monkeypatch):
 
     watch(LaneCache, "_read_ahead")
     watch(JobRow, "loaded")
+    watch(Schedule, "next_after")
     watch(unit_of_work, "_has_changed")
     return counts
 
@@ -58,6 +60,18 @@ async def test_schedules_that_share_a_tick_fire_together(queue, box, runs, calls
     await box.advance(120)
     assert len(runs.starts) == 200
     assert calls["_has_changed"] < 1000
+
+
+async def test_a_tick_costs_nothing_for_the_schedules_that_are_not_due(queue, box, runs, calls):
+    work = runs.task()
+    queue.schedule(work("often"), every=1)
+    for n in range(200):
+        queue.schedule(work(n), cron="0 0 29 2 *")
+    await box.run()
+    calls.clear()
+    await box.advance(10)
+    assert runs.labels == ["often"] * 10
+    assert calls["next_after"] < 50
 
 
 async def test_retry_does_not_walk_a_chain_that_stays_lost(queue, box, runs, calls, monkeypatch):

@@ -9,6 +9,8 @@ from benchmarks.timing import SLOTS, from_callers
 class Base(AsyncExitStack):
     """A queue that knows the tasks in `probe.HANDLERS`. Leaving its block closes it."""
 
+    slots = SLOTS  # only the adapters that are measured across a network let it be changed
+
     async def open(self, url: str) -> None:
         raise NotImplementedError
 

@@ -3,7 +3,6 @@
 from asyncq import Queue
 from benchmarks.compare.adapters import Base
 from benchmarks.probe import ADDRESS, HANDLERS
-from benchmarks.timing import SLOTS
 
 
 class Adapter(Base):
@@ -21,4 +20,4 @@ class Adapter(Base):
         return await self.queue.count(unfinished=True)
 
     async def work(self):
-        await self.queue.worker(concurrency=SLOTS).run()
+        await self.queue.worker(concurrency=self.slots).run()

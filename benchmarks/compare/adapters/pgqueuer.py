@@ -21,10 +21,12 @@ async def handle(job):
 class Adapter(Base):
     """At its fastest: batches of 100, and no cap on how many jobs run at once."""
 
-    batch_size, slots = SLOTS, None
+    batch_size, cap = SLOTS, None
+    pool_size = 10
 
     async def open(self, url):
-        self.pool = await self.enter_async_context(asyncpg.create_pool(url))
+        pool = asyncpg.create_pool(url, min_size=self.pool_size)
+        self.pool = await self.enter_async_context(pool)
         self.queries = Queries(AsyncpgPoolDriver(self.pool))
 
     async def install(self):
@@ -44,10 +46,18 @@ class Adapter(Base):
         app = PgQueuer(AsyncpgPoolDriver(self.pool))
         for name in HANDLERS:
             app.entrypoint(name)(handle)
-        await app.qm.run(batch_size=self.batch_size, max_concurrent_tasks=self.slots)
+        await app.qm.run(batch_size=self.batch_size, max_concurrent_tasks=self.cap)
 
 
 class Capped(Adapter):
-    """With 100 slots like the others. It allows batches of at most half of them."""
+    """With as many slots as the others. It allows batches of at most half of them."""
 
-    batch_size, slots = SLOTS // 2, SLOTS
+    async def work(self):
+        self.batch_size, self.cap = self.slots // 2, self.slots
+        await super().work()
+
+
+class Distant(Capped):
+    """Its pool grows as it needs, so that 30 of them fit in the server's connections."""
+
+    pool_size = 1
