@@ -113,8 +113,8 @@ class _Transfer:
 
     async def send(self, work: UnitOfWork) -> int:
         if self._copied is None:  # this may be tried again after the target has committed
-            _require_no_worker(await workers.read_all(work), self._source.name)
             await copying.allow_idling(work)
+            _require_no_worker(await workers.read_all(work), self._source.name)
             try:
                 self._copied = await self._target.write(self._receive, _SourceReader(work))
             except _SourceFailed as failure:

@@ -1,13 +1,13 @@
 """Claiming: a worker's cache of the lanes that it can serve, and its choice of jobs from them.
 
-The cache lives in memory, where turns are cheap. It is only a guide: under the write lock, each
-claim reads the jobs and rates that it is about to use, so a stale cache can never start a job twice
-or pass a limit. It keeps jobs for a later claim only while `HeadReader` vouches for them.
+The cache lives in memory, where turns are cheap. It is only a guide: each claim reads the jobs and
+rates that it is about to use, or has its commit check them, so a stale cache can never start a job
+twice or pass a limit. An optimistic claim that loses a race is taken back.
 """
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
 from asyncq.dispatch.fair_queue import FairQueue
@@ -24,6 +24,7 @@ from asyncq.values.times import NEVER
 SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
 _DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
+_PLENTY = 200  # of those, so that rivals will hardly have emptied the lane since
 _FEW_LANES = 250  # among more, each one's share would be too small to pay
 _REKEYED_AT_ONCE = 1_000
 
@@ -50,6 +51,9 @@ class LaneCache:
         self._emptied: list[Lane] = []
         self._loaded: dict[Lane, None] = {}
         self._read_deep = False
+        # What the last claim did, until it is known to be committed.
+        self._taken: dict[Lane, None] = {}
+        self._refilled: Callable[[], list[int]] = list
 
     def may_meet_gates(self, work: UnitOfWork) -> bool:
         return bool(self.gates.by_name or self._unkeyed or work.meta.last_lane > self.version)
@@ -58,13 +62,16 @@ class LaneCache:
         self, work: UnitOfWork, free: int, running: Mapping[int, Lane]
     ) -> tuple[list[Claim], int]:
         """Choose up to `free` jobs, and tell when it is next worth trying without news."""
+        while self._emptied and not work.optimistic:  # a poll that was taken back has left them
+            self._restore(self._emptied.pop())
         if self._unkeyed:
+            work.need_lock()
             await self._rekey(work)
         await work.flush()
         claims: list[Claim] = []
         if work.meta.last_lane > self.version:
             await self._catch_up(work, free)
-        caught_up = work.meta.last_lane == self.version
+        caught_up = work.meta.last_lane == self.version and not work.has_unseen_jobs
         if not caught_up or any(lane.suspect == LAST_CHANCE for lane in running.values()):
             free = 0  # the lanes that are still unread may have the better right
         await self._follow_others(work, caught_up)
@@ -73,18 +80,57 @@ class LaneCache:
             free = await self._choose(work, free, running, claims)
         opens = await self.gates.end(work, free) if self.gates.by_name or claims else NEVER
         unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
-        if self._emptied:
-            await lanes.close(work, {lane.id: lane.name for lane in self._emptied})
-            self._emptied.clear()
         return claims, work.now if unfinished else opens if free else NEVER
+
+    async def close_emptied(self, work: UnitOfWork) -> None:
+        """Call it once the claims are recorded."""
+        if self._emptied:
+            self._refilled = await lanes.close_if_empty(work, self._emptied, self.version)
+
+    def committed(self, claims: Iterable[Claim]) -> bool:
+        """Follow what the store really gave. Tell whether it has more jobs than was thought."""
+        for lane, claimed in claims:
+            lane.head = max(lane.head, claimed[-1].id + 1)
+        refilled = set(self._refilled())
+        for lane in self._emptied if refilled else ():
+            if lane.id in refilled:
+                self._restore(lane)
+        self._taken, self._emptied, self._refilled = {}, [], list
+        return bool(refilled)
+
+    def take_back(self, heads: HeadReader) -> None:
+        """The last claim was optimistic, and was not committed. Its lanes keep their turns."""
+        self._heads, self._refilled = heads, list
+        self.gates.take_back()
+        self._emptied = [lane for lane in self._emptied if lane not in self._taken]
+        for lane in reversed(self._taken):
+            lane.head = lane.taken_from
+            self._restore(lane)
+            self.gates.requeue(lane)
+            (lane.line.line or self._queue if lane.line else self._queue).move(lane, last=False)
+        while self._loaded:
+            self._loaded.popitem()[0].jobs = []
+        self._taken = {}
+
+    def _restore(self, lane: Lane) -> None:
+        if lane.id not in self._lanes:
+            self._lanes[lane.id], lane.complete = lane, False
+            self._queue.add(lane)
+            self.gates.attach(lane, [(gate.limit, gate.name) for gate in lane.gates])
 
     async def _follow_others(self, work: UnitOfWork, caught_up: bool) -> None:
         """Forget stale reads, and skip the jobs that other workers have claimed."""
         few = not self.gates.by_name and len(self._queue) < _FEW_LANES
-        self._read_deep = few and self._heads.earlier_reads_hold(work)
+        self._read_deep = self._heads.earlier_reads_hold(work) and few
+        least = 1
+        if self._read_deep and work.optimistic:
+            # Others may have taken those jobs, which leaves open whose are the oldest.
+            streams = {(lane.priority, lane.stream) for lane in self._lanes.values()}
+            self._read_deep = len(streams) == len(self._lanes)
+            least = _PLENTY if self._heads.has_rivals else 1
         for lane in list(self._loaded):
             lane.complete = False
-            if not (self._read_deep and lane.jobs):
+            if not (self._read_deep and len(lane.jobs) >= least):
                 lane.jobs = []
                 del self._loaded[lane]
         for lane_id, head in (
@@ -125,6 +171,8 @@ class LaneCache:
             else:
                 taken = [ready.pop()]
             claims.append(Claim(lane, taken))
+            if lane not in self._taken:
+                self._taken[lane], lane.taken_from = None, lane.head
             count = len(taken)
             free -= count
             busy[lane.flow] = busy.get(lane.flow, 0) + count
@@ -186,7 +234,7 @@ class LaneCache:
                 self.refused.add(row, refusers)
                 continue
             if known := self._lanes.get(row.id):
-                known.head = min(known.head, row.head)
+                known.head, known.jobs = min(known.head, row.head), []
                 self.gates.requeue(known)
                 continue
             lane = Lane(row)

@@ -19,9 +19,10 @@ from asyncq.tables.claims import ClaimWriter, HeadReader
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
 from asyncq.values.schedules import Schedule
-from asyncq.values.times import NEVER
+from asyncq.values.times import MILLISECOND, NEVER
 
 _DUE_AT_ONCE = 1_000
+_FOLLOW_UP = 50 * MILLISECOND
 _MOST_HELD_BACK = 20  # polls without a claim, while a flood of jobs falls due
 
 
@@ -40,6 +41,10 @@ class Dispatcher:
         self._timetable = Timetable(())
         self._held_back = 0
         self._expected: WorkerSnapshot | None = None
+        self._saved_writer: ClaimWriter | None = None  # from before an optimistic poll
+        self._news = (0, 0)  # the last lane and the next due time
+        self._expects_news = True
+        self._follows_up_until = 0  # the last commit brought news, so the next poll need not ask
 
     @property
     def awaits_others(self) -> bool:
@@ -48,13 +53,14 @@ class Dispatcher:
     async def poll(
         self, work: UnitOfWork, before: WorkerSnapshot, request: PollRequest
     ) -> PollResponse:
-        meta, work.sender = work.meta, self._token
-        # Memory does not roll back. Only a poll that was committed comes back as `before`.
-        expected, self._expected = self._expected, None
-        trusted = before is expected and work.now >= before.now and meta.epoch == before.epoch
+        if not before.now <= work.now < self._follows_up_until:
+            await work.see_news(self._expects_news or not (request.results or request.outcomes))
+        meta = work.meta
+        work.act_for(self._token)
+        trusted = self._recall(work, before)
         worker = before.worker or await self._join(work)
         paused, cancel = before.paused, []
-        if noticed := meta.notices != before.notices:
+        if noticed := work.current_notices() != before.notices:
             if before.worker and not await self._is_remembered(work, before):
                 return PollResponse(WorkerSnapshot())  # its jobs are no longer its own
             paused = await self._paused_tasks(work)
@@ -83,9 +89,50 @@ class Dispatcher:
             after = after._replace(published_at=before.published_at or work.now)
         await self._writer.end(work, running)
         empty = request.until_empty and not running and await self._is_empty(work, paused)
-        self._expected = after
-        wake_at = min(next_tick, opens, meta.next_due, self.lanes.refused.next_look)
-        return PollResponse(after, claims, cancel, wake_at, empty)
+        wake_at = min(next_tick, opens, self.lanes.refused.next_look)
+        response = PollResponse(after, claims, cancel, wake_at, empty)
+        if work.optimistic:
+            return work.later(lambda: self._committed(work, response))
+        return self._committed(work, response)
+
+    def _recall(self, work: UnitOfWork, before: WorkerSnapshot) -> bool:
+        """Whether memory agrees with the store. Only a committed poll comes back as `before`."""
+        if self._saved_writer:
+            self._writer, self._saved_writer = self._saved_writer, None
+            self.lanes.take_back(self._writer.heads)
+            self._timetable.take_back()
+        in_step = work.now >= before.now and work.meta.epoch == before.epoch
+        trusted = in_step and before is self._expected
+        if not trusted or before.waiting:
+            work.need_lock()
+        if work.optimistic:
+            self._saved_writer = self._writer.copy()
+        else:
+            self._expected = None  # what it changes in memory cannot be taken back
+        return trusted
+
+    def _committed(self, work: UnitOfWork, response: PollResponse) -> PollResponse:
+        """Under the lock, this comes just before the commit."""
+        after, claims, meta = response.snapshot, response.claims, work.meta
+        wake_at = min(response.wake_at, meta.next_due)
+        self._follows_up_until = 0
+        if work.optimistic:
+            self._writer.committed()
+            if self.lanes.committed(claims) | (meta.last_lane > self.lanes.version):
+                wake_at, self._follows_up_until = work.now, work.now + _FOLLOW_UP
+            running = zip(work.final(list(after.running)), after.running.values(), strict=True)
+            after = after._replace(running=dict(running))
+            self._expects_news = (meta.last_lane, meta.next_due) != self._news
+        else:
+            for cache in filter(None, (self.lanes, self._awaited_lanes)):
+                cache.committed(())
+        self._timetable.committed()
+        self._expected, self._saved_writer, self._news = (
+            after,
+            None,
+            (meta.last_lane, meta.next_due),
+        )
+        return response._replace(snapshot=after, wake_at=wake_at)
 
     async def _join(self, work: UnitOfWork) -> int:
         # If it has a row from before the store went back in time, its jobs there are over.
@@ -107,6 +154,7 @@ class Dispatcher:
         return paused.union(name for name, task in self._tasks.items() if task.names[0] in paused)
 
     async def _start_afresh(self, work: UnitOfWork, worker: int, paused: frozenset[str]) -> None:
+        work.need_lock()
         if self.stored_limits is None:
             stored = await task_settings.read_limits(work)
             ids = self.stored_limits = limit_ids.identify(self._tasks.values(), stored)
@@ -145,7 +193,7 @@ class Dispatcher:
         """Release the jobs and fire the schedules that are due, and give the next tick."""
         if work.meta.next_due <= work.now:
             await place(work, await jobs.load_due(work, _DUE_AT_ONCE))
-            work.meta.next_due = await jobs.next_due_time(work)
+            await jobs.find_next_due(work)
         if self.lanes.refused.next_look <= work.now:
             await self.lanes.refused.fail_overdue(work)
         if not self._schedules or request.stopping:
@@ -167,6 +215,8 @@ class Dispatcher:
         free = max(request.free_slots, 0) if may_claim else 0
         uneventful = not (request.outcomes or request.progress or waiting)
         claims, opens = await self._fill(work, worker, self.lanes, free, running, (), uneventful)
+        if waiting:
+            work.need_lock()
         if waiting and may_claim and not request.stopping:
             cache = self._awaited_lanes = self._awaited_lanes or LaneCache(
                 worker, self._tasks, self.lanes.paused, HeadReader(), only_awaited=True
@@ -202,7 +252,11 @@ class Dispatcher:
         cache.gates.begin(work.now, held, rivals)
         claims, opens = await cache.claim(work, slots, active)
         await self._writer.record_claims(work, worker, claims, slots, uneventful)
+        await cache.close_emptied(work)
         running.update({job.id: lane for lane, claimed in claims for job in claimed})
+        if work.optimistic and (sizes := cache.gates.entered()):
+            own = _holds(running)
+            workers.require_room(work, worker, {gate: n - own[gate] for gate, n in sizes.items()})
         return claims, opens
 
     async def _publish(
@@ -226,6 +280,8 @@ class Dispatcher:
         return True
 
     async def _is_empty(self, work: UnitOfWork, paused: frozenset[str]) -> bool:
+        if work.optimistic and work.optimistic.changed:
+            return False  # it could not see its own changes, and the next poll comes soon
         served = [task for task in self._tasks if task not in paused]
         counted: Counter[str] = Counter()
         for count in await counts.of_tasks(work, served):

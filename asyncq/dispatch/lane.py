@@ -21,7 +21,7 @@ class KnownTask(NamedTuple):
 class Lane:
     __slots__ = (
         *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
-        *("owed", "priority", "seniority", "stream", "suspect", "task", "turn"),
+        *("owed", "priority", "seniority", "stream", "suspect", "taken_from", "task", "turn"),
     )
 
     def __init__(self, row: LaneRow) -> None:
@@ -30,6 +30,7 @@ class Lane:
         self.flow = f"t{row.task}" if row.group is None else f"g{row.group}"
         self.stream = f"{self.flow}\0{row.stream}\0{'' if row.stream else row.task}"
         self.jobs: list[ReadyJob] = []  # read ahead, newest first
+        self.taken_from = row.head  # its head before the last claim that took from it
         self.complete = False  # whether `jobs` is all there is
         self.gates: tuple[Gate, ...] = ()
         self.holds: tuple[str, ...] = ()  # the concurrency gates that each running job occupies

@@ -57,6 +57,7 @@ class RefusedLanes:
 
     async def fail_overdue(self, work: UnitOfWork) -> None:
         """Fail the jobs that fit no worker that is running, an hour after they first did not."""
+        work.need_lock()
         since, now = await lanes.first_refusals(work, self._lanes), work.now
         if empty := self._lanes.keys() - since.keys():
             await lanes.close(work, {lane: self._lanes.pop(lane).lane.name for lane in empty})

@@ -66,6 +66,7 @@ class Gates:
         self._held: Counter[str] = Counter()
         self._rivals: dict[str, Rival] = {}
         self._spent: dict[str, Bucket] = {}
+        self._before: dict[Gate, tuple[Bucket, Lane | None, int, int]] = {}  # this claim spent
 
     def attach(self, lane: Lane, limits: Iterable[tuple[Limit, str]]) -> None:
         gates = {}
@@ -87,6 +88,7 @@ class Gates:
     def begin(self, now: int, held: Counter[str], rivals: dict[str, Rival]) -> None:
         self._claim += 1
         self._parked.clear()
+        self._before.clear()
         self._now, self._held, self._rivals = now, held, rivals
 
     async def read(self, work: UnitOfWork, lanes: Iterable[Lane]) -> None:
@@ -128,6 +130,9 @@ class Gates:
     def spend(self, lane: Lane, count: int, free: int) -> None:
         """Record starts. `free` is the number of slots that are left after them."""
         for gate in lane.gates:
+            self._before.setdefault(
+                gate, (gate.bucket, gate.last, gate.served_at, gate.gave_way_at)
+            )
             if gate.limit.interval:
                 gate.bucket = gate.bucket.spend(gate.limit, self._now, count)
                 self._spent[gate.name] = gate.bucket
@@ -142,6 +147,17 @@ class Gates:
                 self._park(lane, turn, free)
             if turn:
                 self._call(turn, free)
+
+    def take_back(self) -> None:
+        """The claim was not committed, so it has spent nothing."""
+        for gate, before in self._before.items():
+            gate.bucket, gate.last, gate.served_at, gate.gave_way_at = before
+        self._recheck(self._before)
+        self._spent, self._before = {}, {}
+
+    def entered(self) -> dict[str, int]:
+        """The concurrency gates that this claim has entered, with their sizes."""
+        return {gate.name: gate.limit.size for gate in self._before if not gate.limit.interval}
 
     async def end(self, work: UnitOfWork, free: int) -> int:
         """Store what was spent, and tell when a gate opens next."""

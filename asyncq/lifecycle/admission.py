@@ -1,5 +1,6 @@
 """Turning drafts into stored jobs."""
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -91,7 +92,7 @@ class Admission:
         drafts, options = submission
         if self._may_refuse and not self.plain and (refusal := await self._refusal(submission)):
             return refusal
-        stream = ids[0] if options.batch else 0
+        stream = 1 + secrets.randbits(46) if options.batch else 0
         separate = options.after or options.chain or not self._newest
         session = (digest(options.session), options.session) if options.session else None
         given = list(ids)

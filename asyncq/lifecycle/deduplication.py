@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
+from asyncq.store.provisional import require_final
 from asyncq.tables import dependencies, jobs, twins
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.twins import Identity
@@ -27,6 +28,7 @@ class Parent(NamedTuple):
 
 def mark_of(job_id: int) -> int:
     """A scrambled id. A twin's merge key is the XOR of those of its unfinished parents."""
+    require_final(job_id)
     for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
         job_id = (job_id ^ job_id >> 30) * factor & 0xFFFFFFFFFFFFFFFF
     return (job_id ^ job_id >> 31) >> 1
@@ -157,5 +159,4 @@ async def taken_keys(work: UnitOfWork, rows: list[JobRow]) -> set[str]:
     if not keys:
         return set()
     await work.flush()
-    own = {row.id for row in rows}
-    return {twin for twin, job in (await twins.find_active(work, keys)).items() if job not in own}
+    return await twins.find_taken(work, keys, apart_from={row.id for row in rows})

@@ -1,6 +1,7 @@
 """Enqueues that come straight from callers, many in one transaction."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from asyncq.lifecycle.admission import admit
@@ -21,14 +22,21 @@ async def enqueue(
     work: UnitOfWork, submissions: list[Submission]
 ) -> list[Sequence[int] | AsyncqError]:
     await admit_relatives(work, submissions)
-    return await admit(work, submissions, may_refuse=True)
+    results = await admit(work, submissions, may_refuse=True)
+    if not work.optimistic:
+        return results
+    return [
+        each if isinstance(each, AsyncqError) else work.later(partial(work.final, each))
+        for each in results
+    ]
 
 
 async def enqueue_for_handlers(
     work: UnitOfWork, requests: list[FromHandler]
 ) -> list[Sequence[int] | AsyncqError]:
     """An attempt that was stopped is refused, whether it knows yet or not."""
-    doubtful = [attempt for attempt, _ in requests if attempt.notices != work.meta.notices]
+    notices = work.current_notices()
+    doubtful = [attempt for attempt, _ in requests if attempt.notices != notices]
     stopped = await find_stopped(work, doubtful) if doubtful else ()
     allowed = [submission for attempt, submission in requests if attempt not in stopped]
     results = iter(await enqueue(work, allowed) if allowed else ())

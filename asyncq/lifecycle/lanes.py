@@ -9,7 +9,7 @@ from typing import Any
 
 from asyncq.tables import lanes
 from asyncq.tables.job_row import JobRow
-from asyncq.tables.lanes import LaneRow, OpenLane
+from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.checks import shorten
 
@@ -19,7 +19,6 @@ SUSPECT, LAST_CHANCE = 1, 2
 MOST_CRASHES = 5
 
 _kind_of = attrgetter("task", "priority", "grp", "stream", "keys")
-_NOT_OPEN = OpenLane(id=0, head=2**63)
 
 
 async def enter(work: UnitOfWork, rows: list[JobRow], newest: bool) -> None:
@@ -29,17 +28,12 @@ async def enter(work: UnitOfWork, rows: list[JobRow], newest: bool) -> None:
         suspect = LAST_CHANCE if row.crashes >= MOST_CRASHES - 1 else int(row.crashes >= 3)
         traits: tuple[Any, ...] = (*_kind_of(row), suspect, row.awaited, row.refused_by)
         members.setdefault(traits, []).append(row)
-    names = [shorten(repr(traits), 300) for traits in members]
-    existing, meta = await lanes.find_open(work, names), work.meta
-    changed = []
-    for name, (traits, jobs) in zip(names, members.items(), strict=True):
-        lane, head = existing.get(name, _NOT_OPEN)
-        first = min([job.id for job in jobs])
-        if first < head or not newest:
-            meta.last_lane += 1
-            lane = lane or meta.last_lane
-            changed.append(LaneRow(name, lane, meta.last_lane, min(head, first), *traits))
+    entering = [
+        LaneRow(shorten(repr(traits), 300), 0, 0, min([job.id for job in jobs]), *traits)
+        for traits, jobs in members.items()
+    ]
+    for lane, jobs in zip(
+        await lanes.open_all(work, entering, newest), members.values(), strict=True
+    ):
         for job in jobs:
             job.lane = lane
-    if changed:
-        await lanes.publish(work, changed)

@@ -19,16 +19,27 @@ class Timetable:
     def __init__(self, known: Sequence[Schedule]) -> None:
         self.by_name = {shorten(schedule.name, 300): schedule for schedule in known}
         self._next_ticks = sorted((0, name) for name in self.by_name)  # a heap
+        self._due: list[str] = []
 
     async def fire_due(self, work: UnitOfWork) -> int:
-        """Tell when the next tick is. After a rollback, make a new timetable."""
+        """Tell when the next tick is."""
         ticks, due = self._next_ticks, {}
         while ticks and ticks[0][0] <= work.now:
             _, name = heappop(ticks)
             due[name] = self.by_name[name]
+            self._due.append(name)
         for row in await _fire(work, due) if due else ():
             heappush(ticks, (row.next_at, row.name))
         return ticks[0][0] if ticks else NEVER
+
+    def committed(self) -> None:
+        self._due.clear()
+
+    def take_back(self) -> None:
+        """What it fired last was not committed."""
+        if due := set(self._due):
+            ticks = [tick for tick in self._next_ticks if tick[1] not in due]
+            self._next_ticks, self._due = sorted(ticks + [(0, name) for name in due]), []
 
 
 async def _fire(work: UnitOfWork, named: Mapping[str, Schedule]) -> Iterable[ScheduleRow]:

@@ -15,7 +15,7 @@ async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> N
     if expired := await _signed_out(work, rows):
         rows = [row for row in rows if row.id not in expired]
     vacated = deduplication.active_keys(rows)
-    now, meta = work.now, work.meta
+    now = work.now
     ready = []
     taken = await deduplication.taken_keys(work, rows)
     for row in rows:
@@ -25,9 +25,7 @@ async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> N
             row.state = "waiting"
         elif row.run_at > now:
             row.state = "scheduled"
-            if row.run_at < meta.next_due:
-                meta.next_due = row.run_at
-                work.announce("work", work.sender)
+            work.note_due(row.run_at)
         elif row.twin in taken:
             row.state = "waiting"  # only one twin at a time is ready or running
         else:

@@ -9,11 +9,12 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from asyncq.store import continuity
 from asyncq.store.gil import brake
-from asyncq.store.interface import CommitInDoubt, Database
+from asyncq.store.interface import CommitInDoubt, Conflict, Database, Later, NeedsLock, Transaction
 from asyncq.values.errors import StoreError, StoreUnavailable
 
 log = logging.getLogger("asyncq")
@@ -21,6 +22,7 @@ log = logging.getLogger("asyncq")
 PATIENCE = 30.0  # seconds that a caller waits for a store that is locked or out of reach
 _WARN_AFTER = 5.0
 _MOST_REQUESTS = 2_000
+_OPTIMISTIC_TRIES = 8
 
 # An operation serves a list of items at once, and answers each with a result or an exception.
 type Operation = Callable[[Any, list[Any]], Awaitable[Sequence[Any]]]
@@ -33,6 +35,10 @@ class Request:
     item: Any
     future: Future
     since: float  # when its patience began to run
+
+
+class _ServeApart(Exception):
+    """So that one operation's conflict, or its need of the lock, does not extend to the others."""
 
 
 class Batcher:
@@ -87,6 +93,10 @@ class Batcher:
             try:
                 async with self.busy:
                     results = await self._run(groups)
+            except _ServeApart:
+                for group in groups.values():
+                    await self._serve(group)
+                return
             except Exception as error:
                 explained = self._explain(error)
                 if isinstance(explained, StoreUnavailable):
@@ -130,10 +140,33 @@ class Batcher:
 class Writer(Batcher):
     async def _run(self, groups: dict[Operation, list[Request]]) -> list[Any]:
         database = self._database
+        for tries in range(_OPTIMISTIC_TRIES if database.can_be_optimistic else 0):
+            try:
+                return await self._transact(partial(database.begin_optimistic, tries > 0), groups)
+            except Exception as error:
+                if isinstance(self._explain(error), StoreUnavailable):
+                    raise
+                if len(groups) > 1:
+                    raise _ServeApart from None
+                # Reads from different moments can also make a rule fail. The lock will tell.
+                if not isinstance(error, Conflict):
+                    if not isinstance(error, NeedsLock):
+                        log.debug("An optimistic transaction failed: %r", error)
+                    break
+        return await self._transact(self._begin_locked, groups)
+
+    async def _begin_locked(self) -> Transaction:
+        tx = await self._database.begin()
+        await continuity.check(tx, self._database.watermark)
+        return tx
+
+    async def _transact(
+        self, begin: Callable[[], Awaitable[Transaction]], groups: dict[Operation, list[Request]]
+    ) -> list[Any]:
+        database = self._database
         try:
             with brake:
-                tx = await database.begin()
-                await continuity.check(tx, database.watermark)
+                tx = await begin()
                 results = await _apply(tx, groups)
                 await tx.save_meta()
                 await database.commit()
@@ -144,7 +177,7 @@ class Writer(Batcher):
         except BaseException:
             await database.rollback()
             raise
-        return results
+        return [result.compute() if type(result) is Later else result for result in results]
 
     async def _was_committed(self, batch: list[Request]) -> bool:
         """Trying again blindly could store a job twice, so wait until the store can tell."""
@@ -156,7 +189,7 @@ class Writer(Batcher):
                 trouble = self._explain(error) or error
                 await self._wait(batch, StoreError(f"{trouble} The last change may be stored."))
                 batch = [request for request in batch if not request.future.done()]
-        return True  # nobody is left to tell, and nothing must run twice
+        return False  # nobody is left to tell, so it will not run again
 
 
 async def _apply(session: Any, groups: dict[Operation, list[Request]]) -> list[Any]:

@@ -37,6 +37,11 @@ async def check(tx: Transaction, watermark: Watermark) -> None:
     meta.origin = tx.origin
 
 
+def holds(meta: Meta, origin: str, watermark: Watermark) -> bool:
+    """Whether `check` would find nothing to do."""
+    return meta.origin == origin and not _is_behind(meta, watermark.read())
+
+
 def most_lost(last_change: int, now: int) -> int:
     """More ids than a store can have given out since then, at one each microsecond."""
     return _MARGIN + (max(now - last_change, 0) if last_change else 0)

@@ -9,7 +9,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from operator import attrgetter
 from time import time_ns
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from asyncq.values.errors import StoreError, StoreUnavailable
 from asyncq.values.times import SECOND
@@ -43,7 +43,7 @@ class Meta:
 
 
 META_COLUMNS = ", ".join(Meta.__slots__)
-_meta_values = attrgetter(*Meta.__slots__)
+meta_values = attrgetter(*Meta.__slots__)
 _SAVE_META = "UPDATE asyncq_meta SET " + ", ".join(
     f"{column} = ${n}" for n, column in enumerate(Meta.__slots__, 1)
 )
@@ -102,9 +102,34 @@ class Reader(ABC):
         """As `fetch`, for many small rows of integers and text."""
         return await self.fetch(sql, *params)
 
+    async def peek(self, sql: str, *params: Any) -> Rows:
+        """As `fetch_bulk`, for rows that may change before the commit without harm.
+
+        An optimistic transaction does not check them, and does not see its own writes in them.
+        """
+        return await self.fetch_bulk(sql, *params)
+
+
+class Conflict(Exception):
+    """What an optimistic transaction read has changed. Nothing was stored."""
+
+
+class NeedsLock(Exception):
+    """The transaction cannot be optimistic. Nothing was stored."""
+
+
+class Later(NamedTuple):
+    """A rule's result that is known only after the commit."""
+
+    compute: Callable[[], Any]
+
 
 class Transaction(Reader):
-    """Holds the store's one write lock, so the rules never meet a concurrent change."""
+    """A rule never meets a concurrent change, because transactions take effect one at a time.
+
+    This one holds the write lock throughout. See `optimistic.py` for the other kind, to which the
+    methods matter that do nothing here.
+    """
 
     # This process's workers that cannot show, just now, that they live. They must claim nothing.
     absent: Collection[int] = ()
@@ -114,12 +139,36 @@ class Transaction(Reader):
         self.now = now
         self.origin = origin
         self.changed = False
+        self.sender = 0  # the token of the worker at work, which need not wake itself
         self.news: set[tuple[Channel, int]] = set()
         self._stored_meta = tuple(meta)
 
     def announce(self, channel: Channel, sender: int = 0) -> None:
         """After the commit, wake the channel's listeners, except the one whose token is given."""
         self.news.add((channel, sender))
+
+    def note_due(self, at: int) -> None:
+        """A job was scheduled for that time."""
+        if at < self.meta.next_due:
+            self.meta.next_due = at
+            self.announce("work", self.sender)
+
+    def need_lock(self) -> None:
+        """Go on only with the write lock held."""
+
+    def rely_on(self, *fields: str) -> None:
+        """Commit only if those fields of `meta` were up to date."""
+
+    async def see_news(self, likely: bool) -> None:
+        """Make sure that `meta` tells of all lanes and due times from before this transaction."""
+
+    def later[T](self, compute: Callable[[], T]) -> T:
+        """What a rule returns in place of a result that needs `final`, or the latest `meta`."""
+        return compute()
+
+    def final(self, numbers: Sequence[int]) -> Sequence[int]:
+        """The real ids for those that were provisional."""
+        return numbers
 
     async def time(self) -> int:
         return self.now
@@ -128,9 +177,9 @@ class Transaction(Reader):
         meta = self.meta
         # The clock alone is worth a write only now and then.
         outdated = self.changed and self.now - meta.clock > SECOND // 2
-        if outdated or _meta_values(meta) != self._stored_meta:
+        if outdated or meta_values(meta) != self._stored_meta:
             meta.clock = max(meta.clock, self.now)
-            await self.write(_SAVE_META, *_meta_values(meta))
+            await self.write(_SAVE_META, *meta_values(meta))
 
     def was_only_restarted(self) -> bool:
         """Whether the change of origin looks like a clean restart, on the same files."""
@@ -141,8 +190,8 @@ class Transaction(Reader):
         self.meta.last_job = max(self.meta.last_job, at_least_after) + count
 
     @abstractmethod
-    async def execute(self, sql: str, *params: Any) -> int:
-        """Run a statement and return how many rows it changed."""
+    async def execute(self, sql: str, *params: Any, expect: int) -> int:
+        """Run a statement and tell how many rows it changed. Any but `expect` may be a conflict."""
 
     @abstractmethod
     async def write(self, sql: str, *params: Any) -> None:
@@ -167,6 +216,7 @@ class Database(ABC):
     # Whether a forked child can safely ignore the connections that it inherits.
     survives_fork: bool
     needs_tidying = False
+    can_be_optimistic = False
     watermark: Watermark
     # Set from another thread, to make a wait for the write lock give up at once.
     interrupted = False
@@ -177,6 +227,9 @@ class Database(ABC):
     @abstractmethod
     async def begin(self) -> Transaction:
         """Take the write lock, or fail within about a second so that the caller can try again."""
+
+    async def begin_optimistic(self, is_retry: bool) -> Transaction:
+        raise NeedsLock
 
     @abstractmethod
     async def commit(self) -> None: ...

@@ -183,6 +183,9 @@ ALTER TABLE asyncq_failures ADD COLUMN messages BIGINT;
 CREATE INDEX asyncq_failures_frames ON asyncq_failures (frames) WHERE frames IS NOT NULL;
 CREATE INDEX asyncq_failures_messages ON asyncq_failures (messages) WHERE messages IS NOT NULL;
 
+-- What a commit would have answered, for a client whose connection broke.
+{only_postgres} ALTER TABLE asyncq_commits ADD COLUMN job_ids BIGINT[], ADD COLUMN numbers BIGINT[];
+
 -- Running jobs whose handlers await another job's result.
 CREATE TABLE asyncq_waits (
     id {id}, waiter BIGINT NOT NULL, worker BIGINT NOT NULL, job BIGINT NOT NULL

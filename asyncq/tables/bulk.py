@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
 
+from asyncq.store.interface import Transaction
+
 _MOST_ROWS = 5_000
 _MOST_CHARACTERS = 4_000_000
 _LARGE = ("args", "result", "error", "traceback", "submission", "entries", "text")
@@ -19,8 +21,6 @@ class Writer(Protocol):
     """A transaction, or a unit of work."""
 
     async def write(self, sql: str, *params: Any) -> None: ...
-
-    async def execute(self, sql: str, *params: Any) -> int: ...
 
 
 async def insert(tx: Writer, table: str, columns: Columns, on_conflict: str = "") -> None:
@@ -38,11 +38,12 @@ async def insert_rows(
         await insert(tx, table, by_column(names, rows), on_conflict)
 
 
-async def update(tx: Writer, table: str, columns: Columns, condition: str = "TRUE") -> int:
-    """Set columns of the rows whose `id` is the first column, and count them."""
+async def update(tx: Transaction, table: str, columns: Columns, condition: str = "TRUE") -> int:
+    """Set columns of the rows whose `id` is the first column. All should meet `condition`."""
     changed = 0
     for names, types, values in _chunks(columns):
-        changed += await tx.execute(_update_sql(table, names, types, condition), *values)
+        sql = _update_sql(table, names, types, condition)
+        changed += await tx.execute(sql, *values, expect=len(values[0]) if types[0] else 1)
     return changed
 
 

@@ -9,7 +9,8 @@ from asyncq.store.borrowed import Borrowed
 from asyncq.store.interface import Meta, Reader
 from asyncq.tables.job_store import JobStore
 from asyncq.values.errors import UsageError
-lazy from asyncq.store.postgres.sessions import RESERVE_IDS, SYNC_THE_COMMIT
+lazy from asyncq.store.postgres.expressions import SYNC_THE_COMMIT
+lazy from asyncq.store.postgres.sessions import RESERVE_IDS
 
 _COUNT_ON = "UPDATE asyncq_meta SET last_job = last_job + $1 RETURNING *"
 _WHEREABOUTS = """SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),

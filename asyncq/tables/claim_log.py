@@ -49,7 +49,7 @@ async def read_heads(reader: Reader, after: int = 0) -> dict[int, int]:
     """How far each lane has been claimed in the log since that position."""
     heads: dict[str, int] = {}
     sql = "SELECT heads FROM asyncq_moves WHERE id > $1 ORDER BY id"
-    for text in await reader.column(sql, after):
+    for (text,) in await reader.peek(sql, after):
         heads |= from_json(text)
     return {int(lane): head for lane, head in heads.items()}
 
@@ -60,7 +60,7 @@ async def checkpoint(tx: Transaction, unwritten: Entry | None = None) -> None:
     log: list[Any] = []
     if meta.last_move > meta.folded:
         sql = "SELECT worker, at, jobs FROM asyncq_moves WHERE id > $1 ORDER BY id"
-        rows = await tx.fetch_bulk(sql, meta.folded)
+        rows = await tx.peek(sql, meta.folded)  # it relies on `last_move`
         log = [(worker, at, *from_json(jobs)) for worker, at, jobs in rows]
         await tx.write("DELETE FROM asyncq_moves WHERE id > $1", meta.folded)
     if unwritten:

@@ -3,25 +3,29 @@
 Whether those go to the claim log or straight to the job rows is decided here alone.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from itertools import starmap
+import copy
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import islice, starmap
 from typing import NamedTuple, Protocol
 
+from pydantic_core import from_json
+
+from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log
 from asyncq.tables.job_row import ARGS
 from asyncq.tables.unit_of_work import UnitOfWork
 
 STREAK = 200  # plain successes in a row, after which a worker starts to use the log
 CHECKPOINT_AFTER = 2_000  # claims and successes; it bounds how long a checkpoint holds the lock
+_RIVALLED = 100  # times as many, on PostgreSQL, after a sign of another worker's claims
 _ALONE = 8  # times as many, for a worker that keeps nobody waiting: large checkpoints are cheaper
 _MOST_LOGGED_RESULTS = 20_000  # characters in one poll
 
 # A lane is read for a job's first six fields. A job for which the rest matter shows no arguments.
 _PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL"
 _JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session, run_at - created_at"
-_HEAD = (
-    "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0 LIMIT $3"
-)
+_FROM_HEAD = "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0"
+_HEAD = _FROM_HEAD + " LIMIT $3"
 _ONE_LANE = f"SELECT {_JOB} {_HEAD.format('$1', '$2')}"
 _WANTED = "unnest($1::bigint[], $2::bigint[]) AS v(id, head)"
 _MANY_LANES = {
@@ -35,6 +39,38 @@ _IN_FULL = f"""
         started_at, attempts, failures, linked, trace, snoozes
     FROM asyncq_jobs WHERE id = ANY($1)
 """
+# An optimistic poll says only how many jobs it takes from each lane, so that it need not race
+# other workers for the same ones. It may have begun before those jobs were enqueued.
+_CLAIM_OLDEST = f"""
+    WITH oldest AS MATERIALIZED (
+        SELECT j.*, v.place
+        FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) WITH ORDINALITY
+            AS v(id, head, wanted, place),
+        LATERAL (SELECT id, task, started_at {_FROM_HEAD.format("v.id", "v.head")} LIMIT v.wanted) j
+    ), claimed AS (
+        UPDATE asyncq_jobs
+        SET worker = $4, started_at = greatest($5, run_at), attempts = attempts + 1
+        WHERE id = ANY(ARRAY(SELECT id FROM oldest))
+    ), counted AS (
+        UPDATE asyncq_counts c SET n = n - again.jobs
+        FROM (SELECT task, count(*) AS jobs FROM oldest WHERE started_at > 0 GROUP BY task) again
+        WHERE hashtextextended(c.task, 0) = hashtextextended(again.task, 0) AND c.name = 'again'
+    )
+    SELECT ARRAY(SELECT id FROM oldest ORDER BY place, id)
+"""
+_CLAIMED = f"""
+    SELECT json_agg(json_build_array(
+        id, {ARGS}, run_at, lane, session, run_at - created_at,
+        NULL, attempts - 1, failures, linked, trace, snoozes
+    ))::text FROM asyncq_jobs WHERE id = ANY($1)
+"""
+_NOT_FOR_THE_LOG = f"""
+    SELECT WHERE cardinality($1::bigint[]) <> (
+        SELECT count(*) FROM asyncq_jobs
+        WHERE id = ANY($1) AND (lane + 0) = ANY($2::bigint[]) AND worker IS NULL AND {_PLAIN}
+    )
+"""
+_NOT_PLAIN = "SELECT id FROM asyncq_jobs WHERE id = ANY($1) AND NOT coalesce({}, FALSE)"
 _CLAIM = (
     "UPDATE asyncq_jobs SET worker = $1, started_at = $2, attempts = attempts + 1 "
     "WHERE id = ANY($3)"
@@ -65,6 +101,7 @@ class ClaimedLane(Protocol):
     id: int
     head: int
     task: str
+    taken_from: int  # its head before this poll
 
 
 class HeadReader:
@@ -72,6 +109,8 @@ class HeadReader:
 
     def __init__(self) -> None:
         self.seen = 0  # a position in the log
+        self.has_rivals = False
+        self._were_locked = True  # its last reads
 
     async def first_jobs(
         self, work: UnitOfWork, heads: Mapping[int, int], depth: int
@@ -79,15 +118,21 @@ class HeadReader:
         """Up to `depth` jobs from each lane's head on, in no order."""
         # Jobs that the log has as claimed lie before the heads, so no checkpoint is needed.
         if len(heads) == 1:
-            rows = await work.raw.fetch_bulk(_ONE_LANE, *heads, *heads.values(), depth)
+            rows = await work.raw.peek(_ONE_LANE, *heads, *heads.values(), depth)
         else:
             sql = _MANY_LANES[work.dialect]
-            rows = await work.raw.fetch_bulk(sql, list(heads), list(heads.values()), depth)
+            rows = await work.raw.peek(sql, list(heads), list(heads.values()), depth)
         return [tuple.__new__(ReadyJob, (*row, *_DEFAULTS)) for row in rows]  # quicker than a call
 
     def earlier_reads_hold(self, work: UnitOfWork) -> bool:
-        """Whether this worker is in a fast drain, and nothing else has touched a ready job."""
-        return work.meta.folded < work.meta.last_move <= self.seen
+        """Whether this worker is in a fast drain, and nothing else has touched a ready job.
+
+        An optimistic poll may always use them, because its commit checks what it claims.
+        """
+        were_locked, self._were_locked = self._were_locked, not work.optimistic
+        return not self._were_locked or (
+            were_locked and work.meta.folded < work.meta.last_move <= self.seen
+        )
 
     async def claimed_by_others(self, work: UnitOfWork) -> dict[int, int]:
         """The new heads of lanes that others have claimed from since this was last asked."""
@@ -108,6 +153,18 @@ class ClaimWriter:
         self._checkpoint_is_due = False
         self._last_job: int | None = None
         self._others_wrote_at = 0
+        self._folded: int | None = None  # as its last poll left it
+        self._finish: Callable[[], None] | None = None
+
+    def copy(self) -> ClaimWriter:
+        """To go back to, if the poll is not committed."""
+        writer = copy.copy(self)
+        writer._logged, writer.heads = set(self._logged), copy.copy(self.heads)
+        return writer
+
+    def note_rival(self) -> None:
+        """Workers that run side by side without the lock would conflict at every log entry."""
+        self._streak = -STREAK * _RIVALLED
 
     async def forget(self, work: UnitOfWork) -> None:
         """For when the last poll may not have been committed."""
@@ -117,6 +174,9 @@ class ClaimWriter:
     def begin(self, work: UnitOfWork) -> None:
         """A checkpoint comes sooner if others have lately written, as they would wait for it."""
         meta, most = work.meta, CHECKPOINT_AFTER * _ALONE
+        if work.dialect == "postgres" and self._folded not in (None, meta.folded):
+            self.note_rival()
+        self.heads.has_rivals = self._streak < 0
         if self._last_job is None:
             self._others_wrote_at, self._last_job = -most, meta.last_job
         elif meta.last_move != self.heads.seen or meta.last_job != self._last_job:
@@ -136,6 +196,8 @@ class ClaimWriter:
         if sum(map(len, filter(None, results.values()))) > _MOST_LOGGED_RESULTS:
             await work.checkpoint()
         # No rule has seen a job whose claim is still in the log, so none can have linked it.
+        if self._logged:
+            work.raw.rely_on("last_move", "folded")
         unseen = self._logged if work.meta.folded == self._logged_since else ()
         if logged := [job for job in results if job in unseen]:
             values = [results[job] for job in logged]
@@ -143,9 +205,12 @@ class ClaimWriter:
         if len(logged) == len(results):
             return logged
         ids = [job for job in results if job not in unseen]
+        still_plain = f"worker = {worker} AND linked = 0"
+        if work.optimistic and work.optimistic.is_retry:  # the first try takes it for granted
+            others = await work.raw.column(_NOT_PLAIN.format(still_plain), ids)
+            ids = sorted(set(ids).difference(others))
         ended = {"result": [results[job] for job in ids], "finished_at": work.now, "error": None}
         changes = {"id": ids, **ended, **claim_log.SUCCEEDED}
-        still_plain = f"worker = {worker} AND linked = 0"
         if await bulk.update(work.raw, "asyncq_jobs", changes, still_plain) < len(ids):
             rows = await work.load(ids)
             ids = [row.id for row in rows if row.finished_at == work.now and not row.linked]
@@ -165,9 +230,18 @@ class ClaimWriter:
         """
         if self._checkpoint_is_due:  # only now, so that what was read ahead has served
             await work.checkpoint()
-        self._streak *= uneventful
-        ids, all_plain = await _complete(work, claims)
-        if all_plain and self._streak >= STREAK and 0 < free_slots <= len(ids):
+        if not uneventful:
+            self._streak = min(self._streak, 0)
+        ids = [job.id for _, jobs in claims for job in jobs]
+        partial = [job.id for _, jobs in claims for job in jobs if job.args is None]
+        for lane, jobs in claims:
+            work.counts[lane.task, "ready"] -= len(jobs)
+            work.counts[lane.task, "running"] += len(jobs)
+        tx = work.optimistic
+        if not partial and self._streak >= STREAK and 0 < free_slots <= len(ids):
+            if tx:
+                tx.rely_on("last_lane", "last_move", "folded")
+                tx.require_none(_NOT_FOR_THE_LOG, ids, list({lane.id for lane, _ in claims}))
             entry = work.log_entry = work.log_entry or claim_log.Entry(worker)
             entry.claimed, entry.heads = ids, {lane.id: lane.head for lane, _ in claims}
             if self._logged_since != work.meta.folded:
@@ -176,8 +250,43 @@ class ClaimWriter:
             return
         if ids or work.log_entry:
             await work.checkpoint()  # no queued job's row may change while the log holds anything
-        if ids:
+        if ids and tx:
+            self._claim_oldest(tx, worker, claims)
+        elif ids:
+            await _complete(work, claims, partial)
             await work.raw.write(_CLAIM, worker, work.now, ids)
+
+    def _claim_oldest(
+        self,
+        tx: OptimisticTransaction,
+        worker: int,
+        claims: Sequence[tuple[ClaimedLane, list[ReadyJob]]],
+    ) -> None:
+        """The jobs get provisional ids, and are replaced by the real ones in `committed`."""
+        by_lane: dict[ClaimedLane, list[list[ReadyJob]]] = {}
+        for lane, jobs in claims:
+            by_lane.setdefault(lane, []).append(jobs)
+        turns = [jobs for its_turns in by_lane.values() for jobs in its_turns]
+        expected = [job.id for jobs in turns for job in jobs]
+        wanted = [sum(map(len, its_turns)) for its_turns in by_lane.values()]
+        lanes, heads = [lane.id for lane in by_lane], [lane.taken_from for lane in by_lane]
+        ids = tx.define(len(expected), _CLAIM_OLDEST, lanes, heads, wanted, worker, tx.now)
+        rows = tx.collect(_CLAIMED, list(ids))
+        _deal(turns, (ReadyJob(job, "", 0, 0, None, 0) for job in ids))
+
+        def finish() -> None:
+            found = {row[0]: row for row in from_json(rows())}
+            claimed = tx.final(ids)
+            _deal(turns, (tuple.__new__(ReadyJob, found[job]) for job in claimed))
+            if claimed != expected:
+                self.note_rival()
+
+        self._finish = finish
+
+    def committed(self) -> None:
+        if finish := self._finish:
+            self._finish = None
+            finish()
 
     async def end(self, work: UnitOfWork, running: Collection[int]) -> None:
         self._logged.intersection_update(running)
@@ -185,19 +294,21 @@ class ClaimWriter:
         await work.complete()
         if knew_all:
             self.heads.seen = work.meta.last_move
+        self._folded = work.meta.folded
+
+
+def _deal(turns: list[list[ReadyJob]], jobs: Iterator[ReadyJob]) -> None:
+    for turn in turns:
+        turn[:] = islice(jobs, len(turn))
 
 
 async def _complete(
-    work: UnitOfWork, claims: Sequence[tuple[ClaimedLane, list[ReadyJob]]]
-) -> tuple[list[int], bool]:
-    """Count the jobs as running, and read in full those that need it. Tell whether none did."""
-    partial = [job.id for _, jobs in claims for job in jobs if job.args is None]
-    rows = await work.fetch(_IN_FULL, partial) if partial else ()
-    in_full = {job.id: job for job in starmap(ReadyJob, rows)}
+    work: UnitOfWork, claims: Sequence[tuple[ClaimedLane, list[ReadyJob]]], partial: list[int]
+) -> None:
+    """Read those jobs in full."""
+    if not partial:
+        return
+    in_full = {job.id: job for job in starmap(ReadyJob, await work.fetch(_IN_FULL, partial))}
     for lane, jobs in claims:
-        if in_full:
-            jobs[:] = [in_full.get(job.id, job) for job in jobs]
-            work.counts[lane.task, "again"] -= sum(job.started_at is not None for job in jobs)
-        work.counts[lane.task, "ready"] -= len(jobs)
-        work.counts[lane.task, "running"] += len(jobs)
-    return [job.id for _, jobs in claims for job in jobs], not partial
+        jobs[:] = [in_full.get(job.id, job) for job in jobs]
+        work.counts[lane.task, "again"] -= sum(job.started_at is not None for job in jobs)

@@ -37,6 +37,7 @@ async def find_table_with_rows(reader: Reader) -> str | None:
 
 
 async def allow_idling(work: UnitOfWork) -> None:
+    work.need_lock()
     if work.dialect == "postgres":  # each side waits while the other works
         await work.fetch("SET LOCAL idle_in_transaction_session_timeout = '10min'")
 

@@ -57,4 +57,4 @@ async def of_tasks(reader: Reader, tasks: Collection[str]) -> list[Count]:
 
 async def of_states(reader: Reader, states: Collection[str]) -> list[Count]:
     sql = f"{_SELECT} WHERE name = ANY($1) AND n > 0"
-    return [Count(*row) for row in await reader.fetch(sql, list(states))]
+    return [Count(*row) for row in await reader.peek(sql, list(states))]

@@ -79,5 +79,5 @@ async def read(reader: Reader, job: int) -> list[Failure]:
 async def delete(work: UnitOfWork, jobs: list[int]) -> None:
     sql = "SELECT frames, messages FROM asyncq_failures WHERE job = ANY($1)"
     if rows := await work.fetch_bulk(sql, jobs):
-        await work.execute("DELETE FROM asyncq_failures WHERE job = ANY($1)", jobs)
+        await work.write("DELETE FROM asyncq_failures WHERE job = ANY($1)", jobs)
         await work.write(_DROP_UNUSED, list({text for row in rows for text in row if text}))

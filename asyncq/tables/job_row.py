@@ -47,7 +47,7 @@ class JobRow:
     as_user = 0
     rerun = 1
     priority = 0
-    stream = 0  # the first id of its batch, or 0 for a single job
+    stream = 0  # a random number for its batch, or 0 for a single job
     created_at: int
     run_at: int
     started_at: int | None = None

@@ -77,9 +77,10 @@ class JobStore(Store):
 
 
 async def _run[T](tx: Transaction, rule: Rule[..., T], /, *args: Any, **kwargs: Any) -> T:
-    work = UnitOfWork(tx)
+    work, tx.sender = UnitOfWork(tx), 0
     if (step := tx.meta.clock - tx.now) > SECOND:
         # The clock was set back. What was to wait for a while must not wait for that as well.
+        work.need_lock()
         await jobs.shorten_waits(work, step)
         tx.meta.clock, tx.meta.next_due = tx.now, 0
         tx.announce("work")

@@ -13,6 +13,7 @@ _SHORTEN_WAITS = """
     UPDATE asyncq_jobs SET run_at = run_at - $1, not_before = not_before - $1
     WHERE lane IS NULL AND state IN ('waiting', 'scheduled') AND coalesce(wait_kind, '') <> 'at'
 """
+_NEXT_DUE = "SELECT run_at FROM asyncq_jobs WHERE state = 'scheduled' ORDER BY run_at LIMIT 1"
 _HAS_SCHEDULED = """
     SELECT 1 FROM asyncq_jobs WHERE state = 'scheduled' AND task = ANY($1)
     AND coalesce(not_before, 0) <= $2 ORDER BY run_at LIMIT 1
@@ -36,10 +37,14 @@ async def load_due(work: UnitOfWork, limit: int) -> list[JobRow]:
     return await work.select(where, work.now)
 
 
-async def next_due_time(work: UnitOfWork) -> int:
+async def find_next_due(work: UnitOfWork) -> None:
+    """Set `meta.next_due`. An optimistic transaction sees it only after its commit."""
     await work.flush()
-    sql = "SELECT run_at FROM asyncq_jobs WHERE state = 'scheduled' ORDER BY run_at LIMIT 1"
-    return int(await work.value(sql) or NEVER)
+    if work.optimistic:
+        await work.write(f"UPDATE asyncq_meta SET next_due = coalesce(({_NEXT_DUE}), {NEVER})")
+        work.meta.next_due = NEVER
+    else:
+        work.meta.next_due = await work.value(_NEXT_DUE) or NEVER
 
 
 async def has_scheduled(work: UnitOfWork, tasks: Collection[str]) -> bool:

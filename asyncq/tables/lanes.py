@@ -1,7 +1,10 @@
 """The rows of lanes, and the ready jobs in them."""
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from operator import attrgetter
+from typing import NamedTuple, Protocol
+
+from pydantic_core import from_json
 
 from asyncq.tables import bulk
 from asyncq.tables.job_row import JobRow
@@ -9,9 +12,46 @@ from asyncq.tables.unit_of_work import UnitOfWork
 
 _COLUMNS = "name id version head task priority grp stream keys suspect awaited refused_by"
 _RENEW = bulk.replacing("name", "version head")
-_SINCE = (
-    f"SELECT {_COLUMNS.replace(' ', ', ')} FROM asyncq_lanes WHERE version > $1 ORDER BY version"
-)
+_LISTED = _COLUMNS.replace(" ", ", ")
+_SINCE = f"SELECT {_LISTED} FROM asyncq_lanes WHERE version > $1 AND version <= $2 ORDER BY version"
+# Lanes open and close too often for an optimistic transaction to know which are open.
+_TRAITS = "task, priority, grp, stream, keys, suspect, awaited, refused_by"
+_OPEN_ALL = f"""
+    WITH entering AS MATERIALIZED (
+        SELECT v.*, (SELECT id FROM asyncq_lanes l WHERE l.name = v.name) AS id
+        FROM unnest(
+            $2::text[], $3::bigint[], $4::text[], $5::bigint[], $6::text[], $7::bigint[],
+            $8::text[], $9::int[], $10::int[], $11::text[]
+        ) WITH ORDINALITY AS v(name, head, {_TRAITS}, place)
+    ), counted AS (
+        UPDATE asyncq_meta SET last_lane = last_lane + cardinality($2)
+        WHERE $1 = 1 OR EXISTS (SELECT FROM entering WHERE id IS NULL)
+        RETURNING last_lane - cardinality($2) AS base
+    ), stored AS (
+        INSERT INTO asyncq_lanes AS l ({_LISTED})
+        SELECT name, base + place, base + place, head, {_TRAITS} FROM entering, counted
+        WHERE $1 = 1 OR id IS NULL
+        ON CONFLICT (name)
+        DO UPDATE SET version = excluded.version, head = least(l.head, excluded.head)
+    )
+    SELECT ARRAY(
+        SELECT coalesce(id, (SELECT base FROM counted) + place) FROM entering ORDER BY place
+    )
+"""
+_CLOSE_IF_EMPTY = """
+    WITH found AS MATERIALIZED (
+        SELECT l.name, l.id, l.version > $4 OR (
+            SELECT 1 FROM asyncq_jobs j
+            WHERE j.lane = v.id AND j.id + 0 >= v.head AND j.worker IS NULL LIMIT 1
+        ) IS NOT NULL AS stays
+        FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS v(name, id, head), LATERAL (
+            SELECT name, id, version FROM asyncq_lanes WHERE name = v.name AND id = v.id LIMIT 1
+        ) l
+    ), closed AS (
+        DELETE FROM asyncq_lanes WHERE name = ANY(ARRAY(SELECT name FROM found WHERE NOT stays))
+    )
+    SELECT to_json(ARRAY(SELECT id FROM found WHERE stays))::text
+"""
 _READY = "lane = ANY($1) AND worker IS NULL"
 
 
@@ -30,37 +70,76 @@ class LaneRow(NamedTuple):
     refused_by: str | None
 
 
-class OpenLane(NamedTuple):
+class EmptiedLane(Protocol):
     id: int
+    name: str
     head: int
 
 
-async def find_open(work: UnitOfWork, names: list[str]) -> dict[str, OpenLane]:
+async def open_all(work: UnitOfWork, entering: list[LaneRow], newest: bool) -> Sequence[int]:
+    """Give the ids of lanes that jobs enter, each with the lowest of those jobs as its head.
+
+    A lane gets a new version if it was not open, or if the jobs may lie behind a worker's head.
+    """
+    if not newest:
+        await work.checkpoint()  # workers will go back over jobs that the log has as claimed
+    if tx := work.optimistic:
+        tx.has_unseen_jobs = True
+        name, _, _, *rest = map(list, zip(*entering, strict=True))
+        return tx.define(len(entering), _OPEN_ALL, int(not newest), name, *rest)
+    found = await _find_open(work, [lane.name for lane in entering])
+    meta, ids, changed = work.meta, [], []
+    for lane in entering:
+        lane_id, head = found.get(lane.name, (0, lane.head))
+        if not (lane_id and newest):
+            meta.last_lane += 1
+            lane_id = lane_id or meta.last_lane
+            changed.append(
+                LaneRow(lane.name, lane_id, meta.last_lane, min(head, lane.head), *lane[4:])
+            )
+        ids.append(lane_id)
+    if changed:
+        work.opened_lanes.update(lane.id for lane in changed)
+        await bulk.insert_rows(work.raw, "asyncq_lanes", _COLUMNS, changed, _RENEW)
+    return ids
+
+
+async def _find_open(work: UnitOfWork, names: list[str]) -> dict[str, tuple[int, int]]:
     sql = "SELECT name, id, head FROM asyncq_lanes WHERE name = "
     if len(names) == 1:
         found = await work.raw.fetch(sql + "$1", *names)
     else:
         found = await work.raw.fetch_bulk(sql + "ANY($1)", names)
-    return {name: OpenLane(lane, head) for name, lane, head in found}
-
-
-async def publish(work: UnitOfWork, changed: list[LaneRow]) -> None:
-    """Store lanes that are new, or to which an older job has returned."""
-    if any(lane.id != lane.version for lane in changed):
-        await work.checkpoint()  # workers will go back over jobs that the log has as claimed
-    work.opened_lanes.update(lane.id for lane in changed)
-    await bulk.insert_rows(work.raw, "asyncq_lanes", _COLUMNS, changed, _RENEW)
+    return {name: (lane, head) for name, lane, head in found}
 
 
 async def close(work: UnitOfWork, emptied: Mapping[int, str]) -> None:
     """Remove empty lanes, given by id and name. Another lane may have taken a name meanwhile."""
+    work.need_lock()
     sql = "DELETE FROM asyncq_lanes WHERE name = ANY($1) AND id = ANY($2)"
     await work.write(sql, list(emptied.values()), list(emptied))
     work.opened_lanes.difference_update(emptied)
 
 
+async def close_if_empty(
+    work: UnitOfWork, emptied: Sequence[EmptiedLane], version: int
+) -> Callable[[], list[int]]:
+    """Remove lanes that a worker at that version found empty from their heads on.
+
+    After the commit, the function tells which of them have stayed, because jobs had joined them.
+    """
+    if not (tx := work.optimistic):
+        await close(work, {lane.id: lane.name for lane in emptied})
+        return list
+    columns = [list(map(attrgetter(name), emptied)) for name in ("name", "id", "head")]
+    tx.changed = True
+    refilled = tx.collect(_CLOSE_IF_EMPTY, *columns, version)
+    return lambda: from_json(refilled())
+
+
 async def changed_since(work: UnitOfWork, version: int, limit: int) -> list[LaneRow]:
-    return [LaneRow(*row) for row in await work.fetch_bulk(f"{_SINCE} LIMIT {limit}", version)]
+    rows = await work.peek(f"{_SINCE} LIMIT {limit}", version, work.meta.last_lane)
+    return [LaneRow(*row) for row in rows]
 
 
 async def load_jobs(work: UnitOfWork, lanes: Collection[int], limit: int) -> list[JobRow]:

@@ -11,24 +11,42 @@ from asyncq.values.token_bucket import Bucket
 _COLUMNS = "gate full_at held_until written_at spacing"
 _READ = f"SELECT {_COLUMNS.replace(' ', ', ')} FROM asyncq_rates WHERE gate = ANY($1)"
 _REPLACE = bulk.replacing("gate", _COLUMNS)
+_UNSTORED = (0, 0, 0, 0)
+_CHANGED = f"""
+    SELECT FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])
+        AS v({_COLUMNS.replace(" ", ", ")})
+    WHERE (
+        SELECT (r.full_at, r.held_until, r.written_at, r.spacing)
+            <> (v.full_at, v.held_until, v.written_at, v.spacing)
+        FROM asyncq_rates r WHERE r.gate = v.gate
+    )
+"""
 _KEYS = "FROM asyncq_rates WHERE gate >= $1 AND gate < $2"
 _OPENS_AT = "CASE WHEN held_until > full_at - $3 THEN held_until ELSE full_at - $3 END"
 
 
 async def read_buckets(reader: Reader, gates: Mapping[str, Limit], now: int) -> dict[str, Bucket]:
     buckets = dict.fromkeys(gates, Bucket())
+    rows = await reader.peek(_READ, list(gates)) if gates else ()
     rewound = {}
-    for gate, *values in await reader.fetch_bulk(_READ, list(gates)) if gates else ():
+    for gate, *values in rows:
         stored = Bucket(*values)
         buckets[gate] = stored.under(gates[gate], now)
-        if stored.written_at > now:
+        if stored.is_from_the_future(now):
             rewound[gate] = buckets[gate]
-    if rewound and isinstance(reader, UnitOfWork):
+    if isinstance(reader, UnitOfWork):
+        if reader.optimistic:
+            reader.stored_buckets |= dict.fromkeys(gates, _UNSTORED) | {r[0]: r[1:] for r in rows}
         await write_buckets(reader, rewound)  # or the wait would start afresh at every look
     return buckets
 
 
 async def write_buckets(work: UnitOfWork, buckets: Mapping[str, Bucket]) -> None:
+    if not buckets:
+        return
+    if tx := work.optimistic:  # of all that it has read, only these must not have changed
+        before = [(gate, *work.stored_buckets[gate]) for gate in buckets]
+        tx.require_none(_CHANGED, *bulk.by_column(_COLUMNS, before).values())
     rows = [(gate, *bucket) for gate, bucket in buckets.items()]
     await bulk.insert_rows(work, "asyncq_rates", _COLUMNS, rows, _REPLACE)
 

@@ -3,7 +3,7 @@
 A twin is linked, and so is never in the claim log. The lookups of every enqueue use that.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from typing import NamedTuple
 
 from asyncq.tables import bulk
@@ -11,13 +11,15 @@ from asyncq.tables.job_row import ARGS, JobRow
 from asyncq.tables.unit_of_work import JobReader, UnitOfWork
 
 _QUEUED = "state IN ('waiting', 'scheduled', 'ready') AND finished_at IS NULL AND worker IS NULL"
-_MERGEABLE = f"""
+# The OFFSET keeps the subquery from being run a second time for the condition.
+_FOUND = "SELECT id FROM ({} LIMIT 9223372036854775807 OFFSET 0) found WHERE id IS NOT NULL"
+_MERGEABLE = _FOUND.format(f"""
     SELECT (
         SELECT j.id FROM asyncq_jobs j
         WHERE j.twin = v.twin AND j.pending = v.pending AND j.merge_key = v.merge_key AND {_QUEUED}
         LIMIT 1
-    ) FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS v(twin, pending, merge_key)
-"""
+    ) AS id FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS v(twin, pending, merge_key)
+""")
 _OTHER_TWIN = "EXISTS (SELECT 1 FROM asyncq_jobs o WHERE o.twin = {0}.twin AND o.id <> {1} AND {2})"
 _MAY_YET_RUN = ("o.finished_at IS NULL", "o.finished_at IS NOT NULL AND o.state <> 'succeeded'")
 _HAS_TWIN = [_OTHER_TWIN.format("asyncq_jobs", "asyncq_jobs.id", c) for c in _MAY_YET_RUN]
@@ -45,12 +47,12 @@ _ACTIVE = (
     "SELECT twin, id FROM asyncq_jobs WHERE twin = ANY($1) AND finished_at IS NULL "
     "AND state = 'ready'"
 )
-_NEXT = """
+_NEXT = _FOUND.format("""
     SELECT (
         SELECT id FROM asyncq_jobs j WHERE j.twin = v.twin AND state = 'waiting' AND pending = 0
         ORDER BY id + 0 LIMIT 1
-    ) FROM unnest($1::text[]) AS v(twin)
-"""
+    ) AS id FROM unnest($1::text[]) AS v(twin)
+""")
 _IN_LINE = """
     SELECT id FROM asyncq_jobs
     WHERE twin = ANY($1) AND state IN ('waiting', 'ready') AND pending = 0 AND finished_at IS NULL
@@ -74,7 +76,7 @@ class LatestArguments(NamedTuple):
 async def load_mergeable(work: UnitOfWork, wanted: Collection[Identity]) -> list[JobRow]:
     """A queued job for each identity that has one."""
     columns = bulk.by_column("twin pending merge_key", wanted)
-    return await work.load(filter(None, await work.raw.column(_MERGEABLE, *columns.values())))
+    return await work.load(await work.raw.column(_MERGEABLE, *columns.values()))
 
 
 async def load_unhindered(work: UnitOfWork, keys: Collection[str]) -> list[JobRow]:
@@ -86,13 +88,22 @@ async def load_unhindered(work: UnitOfWork, keys: Collection[str]) -> list[JobRo
 async def load_next(work: UnitOfWork, keys: Collection[str]) -> list[JobRow]:
     """Under each key, the oldest job that waits only for its turn."""
     await work.flush()
-    return await work.load(filter(None, await work.raw.column(_NEXT, list(keys))))
+    return await work.load(await work.raw.column(_NEXT, list(keys)))
 
 
 async def find_active(reader: JobReader, keys: Collection[str]) -> dict[str, int]:
     """The job that is ready or running under each key that has one."""
-    source = reader.raw if isinstance(reader, UnitOfWork) else reader
-    return dict(await source.fetch_bulk(_ACTIVE, list(keys)))
+    return dict(await reader.fetch_bulk(_ACTIVE, list(keys)))
+
+
+async def find_taken(work: UnitOfWork, keys: Set[str], apart_from: Set[int]) -> set[str]:
+    """The keys under which any other job is ready or running."""
+    # The rule's own rows are judged here, as an optimistic read would not show their changes.
+    held = [row for row in work.held_rows() if row.twin in keys and row.stored]
+    taken = {row.twin or "" for row in held if row.state == "ready" and row.id not in apart_from}
+    sql = f"{_ACTIVE} AND NOT (id = ANY($2))"
+    rows = await work.raw.fetch_bulk(sql, list(keys), [row.id for row in held])
+    return taken.union(twin for twin, job in rows if job not in apart_from)
 
 
 async def find_in_line(reader: JobReader, keys: Collection[str]) -> list[int]:

@@ -6,11 +6,12 @@ keeps the counters and the journal in step, so that no rule has to remember to.
 
 from abc import ABC
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
 from asyncq.store.interface import Channel, Meta, Reader, Rows, Transaction
+from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log, counts, journal
 from asyncq.tables.job_row import FIELDS, TEXTS, JobRow, StoredValues, values_of
 
@@ -36,7 +37,9 @@ class UnitOfWork(JobReader):
         self.events: list[journal.Entry] = []
         self.new_edges: list[tuple[int, int]] = []  # parent, child
         self.new_sessions: list[tuple[int, str, str]] = []  # job, digest, session
-        self.sender = 0  # the token of the worker at work, which need not wake itself
+        # Set if the transaction does not hold the lock; see `store/optimistic.py`.
+        self.optimistic = tx if isinstance(tx, OptimisticTransaction) else None
+        self.stored_buckets: dict[str, Sequence[int]] = {}  # as an optimistic one has read them
         self.opened_lanes: set[int] = set()
         self.log_entry: claim_log.Entry | None = None
         self._rows: dict[int, JobRow] = {}
@@ -49,6 +52,37 @@ class UnitOfWork(JobReader):
 
     def announce(self, channel: Channel, sender: int = 0) -> None:
         self.raw.announce(channel, sender)
+
+    def act_for(self, token: int) -> None:
+        """That worker need not be woken by what follows. Others beside it are, even so."""
+        self.raw.sender = token
+
+    def note_due(self, at: int) -> None:
+        self.raw.note_due(at)
+
+    def need_lock(self) -> None:
+        """For a rule that is rare, and cannot be checked afterwards or easily done again."""
+        self.raw.need_lock()
+
+    def current_notices(self) -> int:
+        self.raw.rely_on("notices")
+        return self.meta.notices
+
+    async def see_news(self, likely: bool) -> None:
+        await self.raw.see_news(likely)
+
+    def later[T](self, compute: Callable[[], T]) -> T:
+        return self.raw.later(compute)
+
+    def final(self, ids: Sequence[int]) -> Sequence[int]:
+        return self.raw.final(ids)
+
+    @property
+    def has_unseen_jobs(self) -> bool:
+        return bool(self.optimistic and self.optimistic.has_unseen_jobs)
+
+    def held_rows(self) -> Iterable[JobRow]:
+        return self._rows.values()
 
     def is_absent(self, token: int) -> bool:
         """Whether that worker of this process cannot show, just now, that it lives."""
@@ -121,12 +155,15 @@ class UnitOfWork(JobReader):
             await journal.append(self.raw, events)
         if self.opened_lanes:
             self.opened_lanes.clear()
-            self.raw.announce("work", self.sender)
+            self.raw.announce("work", self.raw.sender)
 
     # For this package
 
     async def checkpoint(self) -> None:
+        self.raw.rely_on("last_move", "folded")
         if self.raw.meta.last_move > self.raw.meta.folded:
+            if self.optimistic and self.optimistic.is_retry:
+                self.need_lock()  # the worker that writes the log would win every race
             entry, self.log_entry = self.log_entry, None
             await claim_log.checkpoint(self.raw, entry)
 
@@ -145,8 +182,8 @@ class UnitOfWork(JobReader):
     async def fetch_bulk(self, sql: str, *params: Any) -> Rows:
         return await (await self._ready_for(sql)).fetch_bulk(sql, *params)
 
-    async def execute(self, sql: str, *params: Any) -> int:
-        return await (await self._ready_for(sql)).execute(sql, *params)
+    async def peek(self, sql: str, *params: Any) -> Rows:
+        return await (await self._ready_for(sql)).peek(sql, *params)
 
     async def write(self, sql: str, *params: Any) -> None:
         await (await self._ready_for(sql)).write(sql, *params)

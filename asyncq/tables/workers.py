@@ -16,9 +16,16 @@ _ALL = """
         tasks, schedules, running, holds
     FROM asyncq_workers ORDER BY id
 """
-_PUBLISH = """
-    UPDATE asyncq_workers SET running = $2, holds = $3, wants = $4, stopping = $5, seen_at = $6
+_SET_ALL = """
+    UPDATE asyncq_workers SET running = {}, holds = $3, wants = $4, stopping = $5, seen_at = $6
     WHERE id = $1
+"""
+# The ids may be provisional, and so cannot travel as text.
+_PUBLISH = {"sqlite": _SET_ALL.format("$2"), "postgres": _SET_ALL.format("to_json($2::bigint[])")}
+_OVERFULL = """
+    WITH others AS MATERIALIZED (SELECT holds::jsonb FROM asyncq_workers WHERE id <> $1)
+    SELECT FROM unnest($2::text[], $3::bigint[]) AS v(gate, most)
+    WHERE (SELECT sum((holds ->> gate)::bigint) FROM others) > most
 """
 
 
@@ -65,8 +72,16 @@ async def publish(
     wants: Mapping[str, Want],
     stopping: bool,
 ) -> None:
-    texts = (to_json(part).decode() for part in (list(running), holds, wants))
-    await work.raw.write(_PUBLISH, worker, *texts, int(stopping), work.now)
+    texts = (to_json(part).decode() for part in (holds, wants))
+    sql = _PUBLISH[work.dialect]
+    jobs = to_json(list(running)).decode() if work.dialect == "sqlite" else list(running)
+    await work.raw.write(sql, worker, jobs, *texts, int(stopping), work.now)
+
+
+def require_room(work: UnitOfWork, worker: int, most_held: Mapping[str, int]) -> None:
+    """What `read_others` gave may be out of date. They must hold no more of each gate than that."""
+    if most_held and work.optimistic:
+        work.optimistic.require_none(_OVERFULL, worker, list(most_held), list(most_held.values()))
 
 
 async def keep_only_for(work: UnitOfWork, worker: int, running: Collection[int]) -> None:
@@ -108,7 +123,7 @@ async def read_others(reader: Reader, worker: int) -> tuple[Counter[str], list[t
     held: Counter[str] = Counter()
     wants: list[tuple[str, Want]] = []
     sql = "SELECT holds, wants FROM asyncq_workers WHERE id <> $1"
-    for holds, wanted in await reader.fetch(sql, worker):
+    for holds, wanted in await reader.peek(sql, worker):
         held.update(from_json(holds))
         wants += [(gate, Want(*want)) for gate, want in from_json(wanted).items()]
     return held, wants

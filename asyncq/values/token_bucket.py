@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from asyncq.values.limits import Limit
-from asyncq.values.times import MILLISECOND
+from asyncq.values.times import MILLISECOND, SECOND
 
 # Timers fire late. A start that is late by less than _IDLE was waited for, so the next one may
 # come up to _MAKE_UP sooner. Anything later was idle time, which earns nothing.
@@ -22,12 +22,16 @@ class Bucket(NamedTuple):
     def under(self, limit: Limit, now: int) -> Bucket:
         """The same debt in permits, after a change to the rate or a step back of the clock."""
         full_at, held_until, written_at, interval = self
-        if interval == limit.interval and written_at <= now:
+        if interval == limit.interval and not self.is_from_the_future(now):
             return self
         since = min(written_at, now)
         debt = max(full_at - written_at, 0) * limit.interval // interval
         debt = min(debt, (limit.size + 1) * limit.interval)
         return Bucket(since + debt, held_until - written_at + since, since, limit.interval)
+
+    def is_from_the_future(self, now: int) -> bool:
+        """By more than a transaction that began later, but committed sooner, can account for."""
+        return self.written_at > now + SECOND
 
     def opens_at(self, limit: Limit) -> int:
         return max(self.full_at - (limit.size - 1) * limit.interval, self.held_until)

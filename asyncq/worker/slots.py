@@ -50,7 +50,7 @@ class Slots:
                 attempt = attempts[job.id] = Attempt(self.state, task, lane.group, job, snapshot)
                 # Not by the loop's factory, which costs time, and may start it at once.
                 attempt.asyncio_task = asyncio.Task(self.runner.run(attempt, bare), loop=loop)
-                waits.append(snapshot.now - job.run_at)
+                waits.append(max(snapshot.now - job.run_at, 0))
 
     def _on_end(self, attempt: Attempt, outcome: Outcome | str | None) -> None:
         job, request = attempt.id, self.request

@@ -1,4 +1,4 @@
-"""Opening a PostgreSQL store, and running transactions under its one advisory lock."""
+"""Opening a PostgreSQL store, and beginning and ending its transactions."""
 
 import asyncio
 import math
@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Never
 
 import asyncpg
 
@@ -17,33 +18,44 @@ from asyncq.store.interface import (
     Clock,
     Closable,
     CommitInDoubt,
+    Conflict,
     Database,
+    NeedsLock,
     Reader,
     Transaction,
     Watermark,
+    meta_values,
     only_row,
 )
 from asyncq.store.location import Location
-from asyncq.store.postgres import connections
+from asyncq.store.postgres import connections, procedure
+from asyncq.store.postgres.calls import Statements
 from asyncq.store.postgres.connections import KEEPALIVES, Connection
-from asyncq.store.postgres.listening import NOBODY_FOLLOWS_EVENTS, LastingConnection, Listener
-from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
-from asyncq.store.postgres.sessions import (
+from asyncq.store.postgres.expressions import (
+    LOCK_SPACE,
+    NOBODY_FOLLOWS_EVENTS,
     ORIGIN,
     PLANNER_SETTINGS,
     SERVER_TIME,
     SYNC_THE_COMMIT,
     WRITER_SETTINGS,
-    PostgresReader,
-    PostgresTransaction,
-    no_timeouts,
-    set_all,
 )
+from asyncq.store.postgres.listening import LastingConnection, Listener
+from asyncq.store.postgres.optimistic import (
+    PostgresOptimisticTransaction,
+    Session,
+    came_before_the_commit,
+    is_missing,
+)
+from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
+from asyncq.store.postgres.server_clock import local_time
+from asyncq.store.postgres.sessions import PostgresReader, PostgresTransaction, no_timeouts, set_all
 from asyncq.values.errors import StoreError, StoreFull, StoreUnavailable
 from asyncq.values.times import HOUR
 
 _NO_ANSWER = 20.0  # seconds after which a silent connection counts as broken
-_LOCK = "SELECT pg_advisory_xact_lock(1634957667, {key})"
+_LOCK = f"SELECT pg_advisory_xact_lock({LOCK_SPACE}, {{key}})"
+_MOST_STATEMENTS = 2_000  # prepared on one connection
 _MOST_IDLE = 5.0  # seconds, so that a frozen process cannot keep the lock from everyone else
 _MOST_LEEWAY = 256
 _IDLE_TIMEOUT = "idle_in_transaction_session_timeout"
@@ -58,8 +70,7 @@ _FIND_STORE = """
 """
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; "
 _READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME}, {ORIGIN}, {{sync}} FROM asyncq_meta"
-# Some tools copy tables without their sequences. `skip_ids` makes up for the new one's start.
-_LACKS_SEQUENCE = "SELECT to_regclass('asyncq_job_ids') IS NULL"
+_FIND_MISSING = f"SELECT to_regclass('asyncq_job_ids') IS NULL, {procedure.IS_MISSING}"
 # The rows do not fit in that much memory, so the server must write them to its disk.
 _FILL_A_FILE = "SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 20000)"
 _GONE = ("3D000", "42P01")  # no such database, no such table
@@ -73,6 +84,12 @@ _NOTE_COMMIT = (
     "INSERT INTO asyncq_commits VALUES ($1, $2, $3) "
     "ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at"
 )
+# If that commit has not come yet, a higher serial makes sure that it never will.
+_SETTLE_DOUBT = """
+    INSERT INTO asyncq_commits AS note VALUES ($1, $2::bigint + 1, $3)
+    ON CONFLICT (writer) DO UPDATE SET serial = CASE note.serial WHEN $2 THEN $2 ELSE $2 + 1 END
+    RETURNING serial, job_ids, numbers
+"""
 
 
 class _Together:
@@ -94,22 +111,25 @@ class _Together:
 
 
 class PostgresDatabase(Database):
-    survives_fork = True
+    survives_fork = can_be_optimistic = True
 
     def __init__(self, location: Location, durable: bool, create: bool, clock: Clock | None):
         self._location, self._create, self._clock = location, create, clock
+        self._durable = durable
         self._settings = WRITER_SETTINGS | _LOCKING
         if not durable:
             self._settings["synchronous_commit"] = "off"
         self._read_meta = _READ_META.format(sync=SYNC_THE_COMMIT if durable else "NULL")
         self.watermark = Watermark()
-        self._lock = ""
+        self._lock_key = 0
+        self._procedure_failed = False
         self._absent: set[int] = set()
         self._opening = asyncio.Lock()
         self._proxied: bool | None = None  # unknown until the store is open
-        self._writer: Connection | None = None
+        self._writer: Session | None = None
         self._reader: PostgresReader | None = None
-        self._tx: PostgresTransaction | None = None
+        self._tx: PostgresTransaction | PostgresOptimisticTransaction | None = None
+        self._in_doubt: Transaction | None = None
         self._began_at = math.inf
         self._leeway = 1  # times the usual timeouts
         self._identity = secrets.randbits(62)
@@ -125,50 +145,103 @@ class PostgresDatabase(Database):
         return self._reader
 
     async def begin(self) -> Transaction:
-        if self._writer is None or self._writer.is_closed():
-            self._writer = await self._connect(self._settings)
+        session = await self._open_writer()
+        connection, session.meta, self._tx = session.connection, None, None
         settings = ""
-        if self._proxied:
-            settings = set_all(self._settings | no_timeouts(self._writer), "LOCAL")
+        if session.proxied:
+            settings = set_all(self._settings | no_timeouts(connection), "LOCAL")
         if self._leeway > 1:
             settings += set_all({_IDLE_TIMEOUT: f"{_MOST_IDLE * self._leeway}s"}, "LOCAL")
-        await self._writer.execute(_BEGIN + settings + self._lock)
-        *meta, now, origin, _ = only_row(await self._writer.fetch(self._read_meta))
+        await connection.execute(_BEGIN + settings + _LOCK.format(key=self._lock_key))
+        asked_at = local_time()
+        *meta, now, origin, _ = only_row(await connection.fetch(self._read_meta))
+        session.server_clock.set(now, asked_at)
         schema.check_format(meta[0], self._location.name)
         now = self._clock() if self._clock else now
-        self._tx = PostgresTransaction(self._writer, meta, now, origin)
-        if self._tx.meta.origin != origin and await self._tx.value(_LACKS_SEQUENCE):
-            await self._writer.execute("CREATE SEQUENCE asyncq_job_ids")
-            self._tx.origin = await self._tx.value(f"SELECT {ORIGIN}")
-        self._tx.absent, self._tx.timeout = self._absent, _NO_ANSWER * self._leeway
+        self._tx = tx = PostgresTransaction(connection, meta, now, origin)
+        if tx.meta.origin != origin or self._procedure_failed:
+            await _make_what_is_missing(connection)
+            tx.origin, self._procedure_failed = await tx.value(f"SELECT {ORIGIN}"), False
+        tx.absent, tx.timeout = self._absent, _NO_ANSWER * self._leeway
         self._began_at = time.monotonic()
-        return self._tx
+        return tx
+
+    async def begin_optimistic(self, is_retry: bool) -> Transaction:
+        session = await self._open_writer()
+        self._tx = None
+        if self._procedure_failed:
+            raise NeedsLock
+        tx = await PostgresOptimisticTransaction.begin(
+            session, self.watermark, self._clock, is_retry
+        )
+        self._tx, tx.absent = tx, self._absent
+        return tx
 
     async def commit(self) -> None:
         tx = self._tx
         assert self._writer and tx
+        self._serial += tx.changed
+        if isinstance(tx, PostgresOptimisticTransaction):
+            await self._commit_optimistic(tx, self._writer.connection)
+        else:
+            await self._commit_locked(tx, self._writer.connection)
+            self._writer.meta = meta_values(tx.meta)
+            self._leeway, self._began_at = 1, math.inf
+
+    async def _commit_optimistic(
+        self, tx: PostgresOptimisticTransaction, connection: Connection
+    ) -> None:
+        arguments = await tx.prepare_call(
+            lock_key=self._lock_key,
+            writer=self._identity,
+            serial=self._serial,
+            has_own_clock=int(self._clock is not None),
+        )
+        try:
+            if arguments:
+                await tx.call(self._durable, arguments, _NO_ANSWER)
+        except Conflict, NeedsLock:
+            raise
+        except Exception as error:
+            connection.terminate()  # it may lack some of the statements that it was to prepare
+            # It may be missing. Behind a pooler, it cannot lift the server's limits on time.
+            self._procedure_failed = bool(self._proxied) or is_missing(error)
+            if tx.changed and not came_before_the_commit(error):
+                self._doubt(tx, self.explain(error) or error)
+            raise
+
+    async def _commit_locked(self, tx: PostgresTransaction, connection: Connection) -> None:
         if tx.changed:
-            self._serial += 1
             await tx.write(_NOTE_COMMIT, self._identity, self._serial, tx.now)
             if await tx.send(NOBODY_FOLLOWS_EVENTS):
                 tx.news.discard(("events", 0))
         notify = "".join(f"NOTIFY asyncq_{channel}, '{sender}'; " for channel, sender in tx.news)
         try:
-            await self._writer.execute(notify + "COMMIT")
+            await connection.execute(notify + "COMMIT")
         except Exception as error:
-            self._writer.terminate()
-            explained = self.explain(error)
-            if tx.changed and isinstance(explained, StoreUnavailable):
-                raise CommitInDoubt(*explained.args) from None
+            connection.terminate()
+            if tx.changed and isinstance(explained := self.explain(error), StoreUnavailable):
+                self._doubt(tx, explained)
             raise
-        self._leeway, self._began_at = 1, math.inf
+
+    def _doubt(self, tx: Transaction, error: Exception) -> Never:
+        self._in_doubt = tx
+        raise CommitInDoubt(*error.args) from None
 
     async def was_committed(self) -> bool:
-        tx = await self.begin()  # with the lock in hand, the old transaction is surely over
-        sql = "SELECT serial FROM asyncq_commits WHERE writer = $1"
-        serial: int | None = await tx.value(sql, self._identity)
-        await self.rollback()
-        return serial == self._serial
+        locked = await self.begin()  # so the old transaction is over, or has yet to arrive
+        assert self._writer and isinstance(locked, PostgresTransaction)
+        [(serial, job_ids, answers)] = await locked.fetch(
+            _SETTLE_DOUBT, self._identity, self._serial, locked.now
+        )
+        if serial == self._serial and isinstance(self._in_doubt, PostgresOptimisticTransaction):
+            await self._in_doubt.recall(locked, job_ids, answers)
+            self._in_doubt.meta = locked.meta
+        await self._writer.connection.execute("COMMIT")  # it also syncs what came before
+        self._began_at = math.inf
+        committed: bool = serial == self._serial
+        self._serial += 1
+        return committed
 
     async def rollback(self) -> None:
         if time.monotonic() - self._began_at > _MOST_IDLE * self._leeway:
@@ -176,12 +249,23 @@ class PostgresDatabase(Database):
             self._leeway = min(self._leeway * 4, _MOST_LEEWAY)
         self._began_at = math.inf
         if self._writer:
+            connection = self._writer.connection
             try:
-                await asyncio.wait_for(self._writer.execute("ROLLBACK"), 1)
-                if self._writer.get_settings().default_transaction_read_only == "on":
-                    self._writer.terminate()  # it was demoted, and another host may take writes
+                if connection.is_in_transaction() or not self._tx:
+                    await asyncio.wait_for(connection.execute("ROLLBACK"), 1)
+                if connection.get_settings().default_transaction_read_only == "on":
+                    connection.terminate()  # it was demoted, and another host may take writes
             except Exception:
-                self._writer.terminate()
+                connection.terminate()
+
+    async def _open_writer(self) -> Session:
+        if self._writer and len(self._writer.statements) > _MOST_STATEMENTS:
+            self._writer.connection.terminate()
+        if self._writer is None or self._writer.connection.is_closed():
+            connection = await self._connect(self._settings)
+            proxied = bool(self._proxied)
+            self._writer = Session(connection, proxied, Statements(can_prepare=not proxied))
+        return self._writer
 
     def explain(self, error: Exception) -> StoreError | None:
         state, store = getattr(error, "sqlstate", None), f"The store {self._location.name}"
@@ -199,9 +283,9 @@ class PostgresDatabase(Database):
                 await self._reader.connection.execute(_FILL_A_FILE)
 
     async def disconnect(self) -> None:
-        opened = (self._writer, self._reader.connection if self._reader else None)
+        opened = [each.connection for each in (self._writer, self._reader) if each]
         self._writer = self._reader = self._proxied = None
-        for connection in filter(None, opened):
+        for connection in opened:
             with suppress(Exception):  # on failure, asyncpg aborts the connection itself
                 await connection.close(timeout=1)
 
@@ -265,13 +349,13 @@ class PostgresDatabase(Database):
             proxied = await connections.is_proxied(connection)
             settings = _LOCKING | KEEPALIVES | no_timeouts(connection)
             await connection.execute(_BEGIN + set_all(settings, "LOCAL"))
-            key, found = await _find_store(connection, name)
-            self._lock = _LOCK.format(key=key)
+            self._lock_key, found = await _find_store(connection, name)
             if schema.needs_migration(found, name, self._create):
-                await connection.execute(self._lock)
+                await connection.execute(_LOCK.format(key=self._lock_key))
                 _, found = await _find_store(connection, name)
                 schema.check_format(found, name)
                 await schema.migrate(partial(connection.execute, timeout=3600), "postgres", found)
+                await _make_what_is_missing(connection)
             # A process that only inspects must not need to write.
             if self._create and await connection.fetchval("SHOW transaction_read_only") == "off":
                 await connection.execute(_FORGET_OLD_COMMITS)
@@ -280,6 +364,15 @@ class PostgresDatabase(Database):
         finally:
             connection.terminate()
         return proxied
+
+
+async def _make_what_is_missing(connection: Connection) -> None:
+    """Some tools copy only tables. `skip_ids` makes up for a new sequence's start."""
+    lacks_sequence, lacks_procedure = only_row(await connection.fetch(_FIND_MISSING))
+    if lacks_sequence:
+        await connection.execute("CREATE SEQUENCE asyncq_job_ids")
+    if lacks_procedure:
+        await connection.execute(procedure.CREATE)
 
 
 async def _find_store(connection: Connection, name: str) -> tuple[int, int]:

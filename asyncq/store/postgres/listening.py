@@ -11,6 +11,7 @@ import asyncpg
 from asyncq.store import private_files
 from asyncq.store.location import Location
 from asyncq.store.postgres.connections import KEEPALIVES, Connection, connect
+from asyncq.store.postgres.expressions import FOLLOW_EVENTS
 from asyncq.store.postgres.sessions import set_all
 
 log = logging.getLogger("asyncq")
@@ -21,10 +22,6 @@ _TICK = 0.5
 _NO_IDLE_TIMEOUT = (
     "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
 )
-# A NOTIFY wakes every session that listens to any channel, so none is sent for events that nobody
-# follows. A follower's lock waits for the commits that have already decided so.
-_FOLLOW_EVENTS = "SELECT pg_advisory_lock_shared(1634957668, 0)"
-NOBODY_FOLLOWS_EVENTS = "pg_try_advisory_xact_lock(1634957668, 0)"
 _SESSION = "SELECT pg_is_in_recovery(), host(inet_client_addr()), inet_client_port()"
 
 
@@ -160,7 +157,7 @@ class Listener(LastingConnection):
 
     async def _set_up(self, connection: Connection) -> None:
         if self._channel == "events":
-            await connection.execute(_FOLLOW_EVENTS)
+            await connection.execute(FOLLOW_EVENTS)
         await connection.add_listener(f"asyncq_{self._channel}", self._on_notify)
         self._wake()  # for whatever was missed
 

@@ -9,16 +9,8 @@ from typing import Any
 from asyncq.store import continuity
 from asyncq.store.interface import Clock, Reader, Rows, Transaction
 from asyncq.store.postgres.connections import Connection
+from asyncq.store.postgres.expressions import ORIGIN, PLANNER_SETTINGS, SERVER_TIME
 
-SERVER_TIME = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
-# The store's files, and then the server's run: its start, and the end of any recovery.
-ORIGIN = """concat_ws(' ',
-    concat_ws('/', (SELECT oid FROM pg_database WHERE datname = current_database()),
-        pg_relation_filenode('asyncq_meta'), pg_relation_filenode(to_regclass('asyncq_job_ids'))),
-    extract(epoch FROM pg_postmaster_start_time()), pg_last_wal_replay_lsn())"""
-# A role, a database or the server may have turned syncing off. Stricter settings stay.
-SYNC_THE_COMMIT = """set_config('synchronous_commit',
-    replace(current_setting('synchronous_commit'), 'off', 'on'), true)"""
 RESERVE_IDS = (
     "SELECT array_agg(nextval('asyncq_job_ids') + {offset}) FROM generate_series(1, {count})"
 )
@@ -26,20 +18,6 @@ _LOCK_HOLDERS = """
     SELECT (classid::bigint << 32) | objid::bigint FROM pg_locks
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
 """
-
-# A queue's tables go from empty to millions of rows between two ANALYZEs. Every statement is
-# written for an index, so rule out the plans that would suit only the stale statistics.
-PLANNER_SETTINGS = {
-    "enable_seqscan": "off",
-    "enable_bitmapscan": "off",
-    "enable_hashjoin": "off",
-    "enable_mergejoin": "off",
-    "enable_material": "off",
-    "plan_cache_mode": "force_generic_plan",
-    "jit": "off",
-}
-# Statistics of an empty table would also make it read the whole of a covering index.
-WRITER_SETTINGS = PLANNER_SETTINGS | {"enable_indexonlyscan": "off"}
 
 
 def no_timeouts(connection: Connection) -> dict[str, str]:
@@ -111,7 +89,7 @@ class PostgresTransaction(_Session, Transaction):
             await self.send()
         return await self._connection.fetch(sql, *params, timeout=self.timeout)
 
-    async def execute(self, sql: str, *params: Any) -> int:
+    async def execute(self, sql: str, *params: Any, expect: int) -> int:
         if self._unsent:
             await self.send()
         self.changed = True

@@ -72,7 +72,7 @@ class SqliteTransaction(Transaction):
         rows: Rows = from_json(self._run(_packed_queries[sql], values).fetchall()[0][0])
         return rows
 
-    async def execute(self, sql: str, *params: Any) -> int:
+    async def execute(self, sql: str, *params: Any, expect: int) -> int:
         self.changed = True
         return self._run(*translate(sql, params)).rowcount
 

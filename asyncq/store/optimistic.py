@@ -1,0 +1,202 @@
+"""A transaction that decides without the write lock, so that no lock waits for the network.
+
+It reads what is committed, and only records its writes. The commit sends both as a list of steps.
+The server takes the lock, and goes through them in order: it makes each write, and checks that
+each read still gives the same rows. So a commit that passes is one that the rule would have made
+under the lock, and the rule need not know the difference. One that fails is tried again.
+
+A read that has lately found nothing is not even made: the commit checks that guess like any other.
+"""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from asyncq.store import provisional
+from asyncq.store.interface import Later, Meta, NeedsLock, Rows, Transaction
+from asyncq.store.provisional import Kind
+from asyncq.values.times import NEVER
+
+_MOST_READS = 24  # a longer transaction would hardly pass
+_MOST_STEPS = 400
+_DISTRUST = 8  # empty reads that it takes to make up for one that was not
+_AVOID_FOR = 50  # transactions, after a read turned out to need the rule's own writes
+_HASHED = "SELECT t.*, hashtextextended(t::text, 0) FROM ({}) t"
+_DIGEST = "SELECT coalesce(sum(hashtextextended(t::text, 0)), 0) FROM ({}) t"
+# What a rule may change in `Meta`. The commit applies the difference.
+_COUNTERS = ("last_event", "last_revision", "notices", "last_move", "folded")
+_FIXED = ("format", "last_lane", "clock", "epoch", "id_offset", "origin")
+
+
+class Step(NamedTuple):
+    kind: Literal["write", "check", "define", "collect"]
+    sql: str
+    params: Sequence[Any]
+    expected: int = 0  # a check's one value, or how many numbers are defined
+    read: str | None = None  # the rule's statement, if this checks one
+
+
+class Experience:
+    """What one process has learnt of its reads. It affects only speed."""
+
+    def __init__(self) -> None:
+        self.emptiness: Counter[str] = Counter()
+        self.needs_own_writes: Counter[str] = Counter()
+
+
+class OptimisticTransaction(Transaction):
+    def __init__(
+        self, meta: Sequence[Any], now: int, experience: Experience, fresh: bool, is_retry: bool
+    ) -> None:
+        super().__init__(meta, now, Meta(*meta).origin or "")
+        self.is_retry = is_retry
+        self.steps: list[Step] = []
+        self.relied_on: set[str] = set()
+        self.has_unseen_jobs = False  # it has made jobs ready, which its own reads cannot show
+        self.job_count = 0
+        self.first_due = NEVER
+        self.job_ids: Sequence[int] = ()  # these three come with the commit
+        self.answers: Sequence[int] = ()
+        self.collected: Sequence[str] = ()
+        self._experience, self._fresh = experience, fresh
+        self._reads = self._answer_count = 0
+        self._start_from(meta)
+
+    @abstractmethod
+    async def _query(self, sql: str, params: Sequence[Any]) -> Rows: ...
+
+    @abstractmethod
+    async def _read_meta(self) -> Sequence[Any]: ...
+
+    # For any rule
+
+    async def fetch(self, sql: str, *params: Any) -> Rows:
+        emptiness, avoided = self._experience.emptiness, self._experience.needs_own_writes
+        rows: Rows = ()
+        if self.is_retry or emptiness[sql] <= 0:
+            if self.changed and avoided[sql] > 0:
+                avoided[sql] -= 1
+                raise NeedsLock
+            rows = await self.peek(_HASHED.format(sql), *params)
+            emptiness[sql] = -_DISTRUST if rows else min(emptiness[sql] + 1, 1)
+        digest = sum([row[-1] for row in rows])
+        self._add(Step("check", _DIGEST.format(sql), params, digest, sql))
+        return [row[:-1] for row in rows]
+
+    async def peek(self, sql: str, *params: Any) -> Rows:
+        self._reads += 1
+        if self._reads > _MOST_READS:
+            raise NeedsLock
+        return await self._query(sql, params)
+
+    async def write(self, sql: str, *params: Any) -> None:
+        self.changed = True
+        self._add(Step("write", sql, params))
+
+    async def execute(self, sql: str, *params: Any, expect: int) -> int:
+        self.changed = True
+        counting = f"WITH changed AS ({sql} RETURNING 1) SELECT count(*) FROM changed"
+        self._add(Step("check", counting, params, expect))
+        return expect
+
+    async def reserve_ids(self, count: int) -> Sequence[int]:
+        self.changed = True
+        self.job_count += count
+        return _last(Kind.JOB, self.job_count, count)
+
+    def need_lock(self) -> None:
+        raise NeedsLock
+
+    def rely_on(self, *fields: str) -> None:
+        self.relied_on.update(fields)
+
+    async def see_news(self, likely: bool) -> None:
+        if self._fresh:
+            return
+        if likely and not (self.steps or self.relied_on or self.changed or any(self.increments())):
+            self._start_from(await self._read_meta())
+            self._fresh = True
+        else:
+            self.rely_on("last_lane", "next_due")
+
+    def note_due(self, at: int) -> None:
+        self.first_due = min(self.first_due, at)
+        self.meta.next_due = min(self.meta.next_due, at)
+
+    def later[T](self, compute: Callable[[], T]) -> T:
+        return Later(compute)  # type: ignore[return-value]
+
+    def final(self, numbers: Sequence[int]) -> Sequence[int]:
+        jobs, answers = Kind.JOB.base + 1, Kind.ANSWER.base + 1
+        return [
+            n if n < jobs else self.job_ids[n - jobs] if n < answers else self.answers[n - answers]
+            for n in numbers
+        ]
+
+    # For statements that decide on the server what would otherwise cost a read or a conflict
+
+    def require_none(self, sql: str, *params: Any) -> None:
+        """Commit only if the query then finds nothing."""
+        self._add(Step("check", f"SELECT count(*) FROM ({sql}) t", params))
+
+    def define(self, count: int, sql: str, *params: Any) -> Sequence[int]:
+        """Provisional numbers for the array that a statement gives, which must have that length."""
+        self.changed = True
+        self._add(Step("define", sql, params, count))
+        self._answer_count += count
+        return _last(Kind.ANSWER, self._answer_count, count)
+
+    def collect(self, sql: str, *params: Any) -> Callable[[], str]:
+        """After the commit, the text that a statement gave. It may be run a second time."""
+        place = sum(step.kind == "collect" for step in self.steps)
+        self._add(Step("collect", sql, params))
+        return lambda: self.collected[place]
+
+    # For the commit
+
+    @property
+    def has_nothing_to_commit(self) -> bool:
+        return self._fresh and not (self.steps or self.changed or self.news)
+
+    async def save_meta(self) -> None:
+        if any(getattr(self.meta, name) != getattr(self.known, name) for name in _FIXED):
+            raise NeedsLock
+        if max(increments := self.increments()) >= provisional.SPAN:
+            raise NeedsLock
+        self.changed |= any(increments)
+
+    def increments(self) -> list[int]:
+        return [getattr(self.meta, name) - getattr(self._start, name) for name in _COUNTERS]
+
+    def learn_from(self, failed: int) -> bool:
+        """Take note of the step that did not pass, and tell whether another try could."""
+        if (read := self.steps[failed].read) is None:
+            return True
+        self._experience.emptiness[read] = -_DISTRUST
+        if self.is_retry and any(_may_affect(step, read) for step in self.steps[:failed]):
+            self._experience.needs_own_writes[read] = _AVOID_FOR
+            return False
+        return True
+
+    def _start_from(self, meta: Sequence[Any]) -> None:
+        self.known = Meta(*meta)
+        self._start, self.meta = Meta(*meta), Meta(*meta)
+        for counters in (self._start, self.meta):
+            counters.last_event, counters.last_revision = Kind.EVENT.base, Kind.REVISION.base
+
+    def _add(self, step: Step) -> None:
+        if len(self.steps) >= _MOST_STEPS:
+            raise NeedsLock
+        self.steps.append(step)
+
+
+def _last(kind: Kind, taken: int, count: int) -> range:
+    if taken >= provisional.SPAN:
+        raise NeedsLock
+    return range(kind.base + taken - count + 1, kind.base + taken + 1)
+
+
+def _may_affect(step: Step, read: str) -> bool:
+    table = step.sql.partition("asyncq_")[2].partition(" ")[0]
+    return step.read is None and f"asyncq_{table}" in read

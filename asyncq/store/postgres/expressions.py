@@ -1,0 +1,30 @@
+"""SQL and settings that both the connections and the stored procedure use."""
+
+SERVER_TIME = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+# The store's files, and then the server's run: its start, and the end of any recovery.
+ORIGIN = """concat_ws(' ',
+    concat_ws('/', (SELECT oid FROM pg_database WHERE datname = current_database()),
+        pg_relation_filenode('asyncq_meta'), pg_relation_filenode(to_regclass('asyncq_job_ids'))),
+    extract(epoch FROM pg_postmaster_start_time()), pg_last_wal_replay_lsn())"""
+# A role, a database or the server may have turned syncing off. Stricter settings stay.
+SYNC_THE_COMMIT = """set_config('synchronous_commit',
+    replace(current_setting('synchronous_commit'), 'off', 'on'), true)"""
+LOCK_SPACE = 1634957667  # the first half of the write lock's key; the second names the schema
+# A NOTIFY wakes every session that listens to any channel, so none is sent for events that nobody
+# follows. A follower's lock waits for the commits that have already decided so.
+FOLLOW_EVENTS = "SELECT pg_advisory_lock_shared(1634957668, 0)"
+NOBODY_FOLLOWS_EVENTS = "pg_try_advisory_xact_lock(1634957668, 0)"
+
+# A queue's tables go from empty to millions of rows between two ANALYZEs. Every statement is
+# written for an index, so rule out the plans that would suit only the stale statistics.
+PLANNER_SETTINGS = {
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+    "enable_material": "off",
+    "plan_cache_mode": "force_generic_plan",
+    "jit": "off",
+}
+# Statistics of an empty table would also make it read the whole of a covering index.
+WRITER_SETTINGS = PLANNER_SETTINGS | {"enable_indexonlyscan": "off"}
