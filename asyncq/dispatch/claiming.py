@@ -8,6 +8,7 @@ twice or pass a limit. An optimistic claim that loses a race is taken back.
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from heapq import nsmallest
 from itertools import islice
 
 from asyncq.dispatch.fair_queue import FairQueue
@@ -16,7 +17,8 @@ from asyncq.dispatch.misfits import RefusedLanes
 from asyncq.dispatch.rate_limiting import Gates
 from asyncq.lifecycle.lanes import LAST_CHANCE, enter
 from asyncq.tables import jobs, lanes
-from asyncq.tables.claims import HeadReader
+from asyncq.tables.claims import HeadReader, ReadyJob
+from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
 from asyncq.values.times import NEVER
@@ -53,7 +55,9 @@ class LaneCache:
         self._read_deep = False
         # What the last claim did, until it is known to be committed.
         self._taken: dict[Lane, None] = {}
+        self._own: list[Lane] = []  # they stand for its own jobs, until the store shows those
         self._refilled: Callable[[], list[int]] = list
+        self._changed: Callable[[], lanes.Changes] | None = None
 
     def may_meet_gates(self, work: UnitOfWork) -> bool:
         return bool(self.gates.by_name or self._unkeyed or work.meta.last_lane > self.version)
@@ -71,7 +75,9 @@ class LaneCache:
         claims: list[Claim] = []
         if work.meta.last_lane > self.version:
             await self._catch_up(work, free)
-        caught_up = work.meta.last_lane == self.version and not work.has_unseen_jobs
+        caught_up = work.meta.last_lane <= self.version
+        if own := lanes.take_own_entries(work):
+            caught_up &= await self._add_own(work, own, free)
         if not caught_up or any(lane.suspect == LAST_CHANCE for lane in running.values()):
             free = 0  # the lanes that are still unread may have the better right
         await self._follow_others(work, caught_up)
@@ -82,26 +88,34 @@ class LaneCache:
         unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
         return claims, work.now if unfinished else opens if free else NEVER
 
-    async def close_emptied(self, work: UnitOfWork) -> None:
+    async def finish(self, work: UnitOfWork, expects_news: bool) -> None:
         """Call it once the claims are recorded."""
+        for lane in self._own:
+            lane.head = 0
         if self._emptied:
             self._refilled = await lanes.close_if_empty(work, self._emptied, self.version)
+        if work.optimistic and work.optimistic.changed and (self._own or expects_news):
+            self._changed = lanes.changed_by_the_commit(work, self.version, _FEW_LANES)
 
-    def committed(self, claims: Iterable[Claim]) -> bool:
-        """Follow what the store really gave. Tell whether it has more jobs than was thought."""
+    def committed(self, claims: Iterable[Claim], last_lane: int) -> bool:
+        """Follow what the store really gave. Tell whether there are jobs that it has not seen."""
+        self._remove_own()
         for lane, claimed in claims:
             lane.head = max(lane.head, claimed[-1].id + 1)
         refilled = set(self._refilled())
-        for lane in self._emptied if refilled else ():
-            if lane.id in refilled:
-                self._restore(lane)
-        self._taken, self._emptied, self._refilled = {}, [], list
-        return bool(refilled)
+        restored = [lane for lane in self._emptied if lane.id in refilled]
+        for lane in restored:
+            self._restore(lane)
+        rows, self.version = self._changed() if self._changed else ([], self.version)
+        self._learn(rows)
+        self._taken, self._emptied, self._refilled, self._changed = {}, [], list, None
+        return bool(restored or rows) or last_lane > self.version
 
     def take_back(self, heads: HeadReader) -> None:
         """The last claim was optimistic, and was not committed. Its lanes keep their turns."""
-        self._heads, self._refilled = heads, list
+        self._heads, self._refilled, self._changed = heads, list, None
         self.gates.take_back()
+        self._remove_own()
         self._emptied = [lane for lane in self._emptied if lane not in self._taken]
         for lane in reversed(self._taken):
             lane.head = lane.taken_from
@@ -111,6 +125,31 @@ class LaneCache:
         while self._loaded:
             self._loaded.popitem()[0].jobs = []
         self._taken = {}
+
+    async def _add_own(
+        self, work: UnitOfWork, entries: list[tuple[LaneRow, list[int]]], free: int
+    ) -> bool:
+        """Let the jobs that this transaction has made ready compete, unless they are too many."""
+        if len(entries) > _FEW_LANES:
+            return False
+        for row, ids in entries:
+            if self._may_serve(row) and not row.refused_by and (lane := self._add(row)):
+                self._own.append(lane)
+                oldest = nsmallest(free + 1, ids)
+                lane.jobs = [ReadyJob.unread(job) for job in reversed(oldest)]
+                lane.complete = True
+            elif self._may_serve(row):
+                return False
+        await self._check_gates(work, self._own, free)
+        return True
+
+    def _remove_own(self) -> None:
+        if own := set(self._own):
+            for lane in self._own:
+                self._taken.pop(lane, None)
+                if lane.id in self._lanes:
+                    self._drop(lane, 0)
+            self._own, self._emptied = [], [lane for lane in self._emptied if lane not in own]
 
     def _restore(self, lane: Lane) -> None:
         if lane.id not in self._lanes:
@@ -123,7 +162,7 @@ class LaneCache:
         few = not self.gates.by_name and len(self._queue) < _FEW_LANES
         self._read_deep = self._heads.earlier_reads_hold(work) and few
         least = 1
-        if self._read_deep and work.optimistic:
+        if self._read_deep and not self._heads.are_exact:
             # Others may have taken those jobs, which leaves open whose are the oldest.
             streams = {(lane.priority, lane.stream) for lane in self._lanes.values()}
             self._read_deep = len(streams) == len(self._lanes)
@@ -222,32 +261,41 @@ class LaneCache:
         self._emptied.append(lane)
 
     async def _catch_up(self, work: UnitOfWork, free: int) -> None:
-        rows = await lanes.changed_since(work, self.version, _LANES_AT_ONCE)
-        more = len(rows) == _LANES_AT_ONCE
-        self.version = max(row.version for row in rows) if more else work.meta.last_lane
-        gated = []
-        for row in rows:
-            task = self._tasks.get(row.task)
-            if task is None or (self._only_awaited and not row.awaited):
-                continue
+        rows, self.version = await lanes.changed_since(work, self.version, _LANES_AT_ONCE)
+        await self._check_gates(work, self._learn(rows), free)
+
+    def _learn(self, rows: list[LaneRow]) -> list[Lane]:
+        """Give the lanes that are new."""
+        added = []
+        for row in filter(self._may_serve, rows):
             if row.refused_by and self._worker in (refusers := json.loads(row.refused_by)):
                 self.refused.add(row, refusers)
-                continue
-            if known := self._lanes.get(row.id):
+            elif known := self._lanes.get(row.id):
                 known.head, known.jobs = min(known.head, row.head), []
                 self.gates.requeue(known)
-                continue
-            lane = Lane(row)
-            limits = (*task.limits, SUSPECTS) if lane.suspect else task.limits
-            if limits:
-                keys = {None: None} | json.loads(row.keys or "{}")
-                if any(limit.key_id not in keys for limit in limits):
-                    self._unkeyed[lane.id] = lane
-                    continue
-                self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
-                gated.append(lane)
-            self._lanes[lane.id] = lane
-            self._queue.add(lane)
+            elif lane := self._add(row):
+                added.append(lane)
+            else:
+                self._unkeyed[row.id] = Lane(row)
+        return added
+
+    def _may_serve(self, row: LaneRow) -> bool:
+        return row.task in self._tasks and bool(row.awaited or not self._only_awaited)
+
+    def _add(self, row: LaneRow) -> Lane | None:
+        """None if the lane lacks a key that this worker's code needs."""
+        lane, limits = Lane(row), self._tasks[row.task].limits
+        if limits := (*limits, SUSPECTS) if lane.suspect else limits:
+            keys = {None: None} | json.loads(row.keys or "{}")
+            if any(limit.key_id not in keys for limit in limits):
+                return None
+            self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
+        self._lanes[lane.id] = lane
+        self._queue.add(lane)
+        return lane
+
+    async def _check_gates(self, work: UnitOfWork, added: list[Lane], free: int) -> None:
+        gated = [lane for lane in added if lane.gates]
         await self.gates.read(work, gated)
         for lane in gated:
             self.gates.allow(lane, max(free, 1))

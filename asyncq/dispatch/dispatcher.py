@@ -42,8 +42,8 @@ class Dispatcher:
         self._held_back = 0
         self._expected: WorkerSnapshot | None = None
         self._saved_writer: ClaimWriter | None = None  # from before an optimistic poll
-        self._news = (0, 0)  # the last lane and the next due time
-        self._expects_news = True
+        self._next_due = 0
+        self._expects_news = self._found_lanes = True
         self._follows_up_until = 0  # the last commit brought news, so the next poll need not ask
 
     @property
@@ -56,6 +56,7 @@ class Dispatcher:
         if not before.now <= work.now < self._follows_up_until:
             await work.see_news(self._expects_news or not (request.results or request.outcomes))
         meta = work.meta
+        self._found_lanes = meta.last_lane > self.lanes.version
         work.act_for(self._token)
         trusted = self._recall(work, before)
         worker = before.worker or await self._join(work)
@@ -103,9 +104,9 @@ class Dispatcher:
             self._timetable.take_back()
         in_step = work.now >= before.now and work.meta.epoch == before.epoch
         trusted = in_step and before is self._expected
-        if not trusted or before.waiting:
+        if before.waiting:
             work.need_lock()
-        if work.optimistic:
+        if trusted and work.optimistic:
             self._saved_writer = self._writer.copy()
         else:
             self._expected = None  # what it changes in memory cannot be taken back
@@ -118,27 +119,23 @@ class Dispatcher:
         self._follows_up_until = 0
         if work.optimistic:
             self._writer.committed()
-            if self.lanes.committed(claims) | (meta.last_lane > self.lanes.version):
+            if has_news := self.lanes.committed(claims, meta.last_lane):
                 wake_at, self._follows_up_until = work.now, work.now + _FOLLOW_UP
             running = zip(work.final(list(after.running)), after.running.values(), strict=True)
             after = after._replace(running=dict(running))
-            self._expects_news = (meta.last_lane, meta.next_due) != self._news
+            self._expects_news = has_news or meta.next_due != self._next_due or self._found_lanes
         else:
             for cache in filter(None, (self.lanes, self._awaited_lanes)):
-                cache.committed(())
+                cache.committed((), 0)
         self._timetable.committed()
-        self._expected, self._saved_writer, self._news = (
-            after,
-            None,
-            (meta.last_lane, meta.next_due),
-        )
+        self._expected, self._saved_writer, self._next_due = after, None, meta.next_due
         return response._replace(snapshot=after, wake_at=wake_at)
 
     async def _join(self, work: UnitOfWork) -> int:
         # If it has a row from before the store went back in time, its jobs there are over.
         await crash_recovery.leave(work, self._token, [], {}, "stopped")
         await work.complete()
-        worker = work.meta.notices = work.meta.notices + 1
+        worker = work.meta.notices = work.current_notices() + 1
         await workers.add(work, worker, self._token, socket.gethostname(), os.getpid(), self._slots)
         return worker
 
@@ -154,7 +151,7 @@ class Dispatcher:
         return paused.union(name for name, task in self._tasks.items() if task.names[0] in paused)
 
     async def _start_afresh(self, work: UnitOfWork, worker: int, paused: frozenset[str]) -> None:
-        work.need_lock()
+        self._expected = self._saved_writer = None  # this cannot be taken back
         if self.stored_limits is None:
             stored = await task_settings.read_limits(work)
             ids = self.stored_limits = limit_ids.identify(self._tasks.values(), stored)
@@ -252,7 +249,7 @@ class Dispatcher:
         cache.gates.begin(work.now, held, rivals)
         claims, opens = await cache.claim(work, slots, active)
         await self._writer.record_claims(work, worker, claims, slots, uneventful)
-        await cache.close_emptied(work)
+        await cache.finish(work, self._expects_news)
         running.update({job.id: lane for lane, claimed in claims for job in claimed})
         if work.optimistic and (sizes := cache.gates.entered()):
             own = _holds(running)

@@ -28,10 +28,10 @@ async def enter(work: UnitOfWork, rows: list[JobRow], newest: bool) -> None:
         suspect = LAST_CHANCE if row.crashes >= MOST_CRASHES - 1 else int(row.crashes >= 3)
         traits: tuple[Any, ...] = (*_kind_of(row), suspect, row.awaited, row.refused_by)
         members.setdefault(traits, []).append(row)
-    entering = [
-        LaneRow(shorten(repr(traits), 300), 0, 0, min([job.id for job in jobs]), *traits)
+    entering = {
+        LaneRow(shorten(repr(traits), 300), 0, 0, min([job.id for job in jobs]), *traits): jobs
         for traits, jobs in members.items()
-    ]
+    }
     for lane, jobs in zip(
         await lanes.open_all(work, entering, newest), members.values(), strict=True
     ):

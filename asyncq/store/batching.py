@@ -108,7 +108,7 @@ class Batcher:
                     return
                 results = [explained or error] * len(batch)
             self._warned, self.trouble = False, None
-            _deliver([request.future for request in batch], results)
+            _deliver([request.future for request in batch], list(map(_final, results)))
             return
 
     async def _run(self, groups: dict[Operation, list[Request]]) -> list[Any]:
@@ -177,7 +177,7 @@ class Writer(Batcher):
         except BaseException:
             await database.rollback()
             raise
-        return [result.compute() if type(result) is Later else result for result in results]
+        return results
 
     async def _was_committed(self, batch: list[Request]) -> bool:
         """Trying again blindly could store a job twice, so wait until the store can tell."""
@@ -197,6 +197,14 @@ async def _apply(session: Any, groups: dict[Operation, list[Request]]) -> list[A
     for operation, requests in groups.items():
         results += await operation(session, [request.item for request in requests])
     return results
+
+
+def _final(result: Any) -> Any:
+    """Whatever goes wrong after the commit must not make the rule run again."""
+    try:
+        return result.compute() if type(result) is Later else result
+    except Exception as error:
+        return error
 
 
 def _deliver(futures: list[Future], results: Sequence[Any]) -> None:

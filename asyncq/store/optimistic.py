@@ -20,7 +20,8 @@ from asyncq.values.times import NEVER
 
 _MOST_READS = 24  # a longer transaction would hardly pass
 _MOST_STEPS = 400
-_DISTRUST = 8  # empty reads that it takes to make up for one that was not
+_TRUST = 2  # empty reads in a row, after which the next is guessed
+_DISTRUST = 8  # as many more, after one that was not empty
 _AVOID_FOR = 50  # transactions, after a read turned out to need the rule's own writes
 _HASHED = "SELECT t.*, hashtextextended(t::text, 0) FROM ({}) t"
 _DIGEST = "SELECT coalesce(sum(hashtextextended(t::text, 0)), 0) FROM ({}) t"
@@ -30,7 +31,7 @@ _FIXED = ("format", "last_lane", "clock", "epoch", "id_offset", "origin")
 
 
 class Step(NamedTuple):
-    kind: Literal["write", "check", "define", "collect"]
+    kind: Literal["write", "check", "shortcut", "define", "collect"]
     sql: str
     params: Sequence[Any]
     expected: int = 0  # a check's one value, or how many numbers are defined
@@ -53,7 +54,7 @@ class OptimisticTransaction(Transaction):
         self.is_retry = is_retry
         self.steps: list[Step] = []
         self.relied_on: set[str] = set()
-        self.has_unseen_jobs = False  # it has made jobs ready, which its own reads cannot show
+        self.notes: list[Any] = []  # for later rules, whose reads do not show what it has written
         self.job_count = 0
         self.first_due = NEVER
         self.job_ids: Sequence[int] = ()  # these three come with the commit
@@ -74,12 +75,12 @@ class OptimisticTransaction(Transaction):
     async def fetch(self, sql: str, *params: Any) -> Rows:
         emptiness, avoided = self._experience.emptiness, self._experience.needs_own_writes
         rows: Rows = ()
-        if self.is_retry or emptiness[sql] <= 0:
+        if self.is_retry or emptiness[sql] < _TRUST:
             if self.changed and avoided[sql] > 0:
                 avoided[sql] -= 1
                 raise NeedsLock
             rows = await self.peek(_HASHED.format(sql), *params)
-            emptiness[sql] = -_DISTRUST if rows else min(emptiness[sql] + 1, 1)
+            emptiness[sql] = -_DISTRUST if rows else min(emptiness[sql] + 1, _TRUST)
         digest = sum([row[-1] for row in rows])
         self._add(Step("check", _DIGEST.format(sql), params, digest, sql))
         return [row[:-1] for row in rows]
@@ -146,6 +147,10 @@ class OptimisticTransaction(Transaction):
         self._add(Step("define", sql, params, count))
         self._answer_count += count
         return _last(Kind.ANSWER, self._answer_count, count)
+
+    def shortcut(self, count: int, sql: str, *params: Any) -> None:
+        """If this cheaper query gives as many numbers, it stands in for the next `define`."""
+        self._add(Step("shortcut", sql, params, count))
 
     def collect(self, sql: str, *params: Any) -> Callable[[], str]:
         """After the commit, the text that a statement gave. It may be run a second time."""

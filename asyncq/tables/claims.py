@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from pydantic_core import from_json
 
+from asyncq.store import provisional
 from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log
 from asyncq.tables.job_row import ARGS
@@ -93,6 +94,10 @@ class ReadyJob(NamedTuple):
     trace: str | None = None
     snoozes: int = 0
 
+    @classmethod
+    def unread(cls, job: int) -> ReadyJob:
+        return tuple.__new__(cls, (job, None, 0, 0, None, 0, *_DEFAULTS))
+
 
 _DEFAULTS = tuple(ReadyJob._field_defaults.values())
 
@@ -110,7 +115,7 @@ class HeadReader:
     def __init__(self) -> None:
         self.seen = 0  # a position in the log
         self.has_rivals = False
-        self._were_locked = True  # its last reads
+        self.are_exact = True  # whether its reads will still be right at the commit
 
     async def first_jobs(
         self, work: UnitOfWork, heads: Mapping[int, int], depth: int
@@ -127,12 +132,11 @@ class HeadReader:
     def earlier_reads_hold(self, work: UnitOfWork) -> bool:
         """Whether this worker is in a fast drain, and nothing else has touched a ready job.
 
-        An optimistic poll may always use them, because its commit checks what it claims.
+        Any other optimistic poll may use them too, as a sign that the lanes have jobs.
         """
-        were_locked, self._were_locked = self._were_locked, not work.optimistic
-        return not self._were_locked or (
-            were_locked and work.meta.folded < work.meta.last_move <= self.seen
-        )
+        in_drain = work.meta.folded < work.meta.last_move <= self.seen
+        were_exact, self.are_exact = self.are_exact, in_drain or not work.optimistic
+        return not self.are_exact or (in_drain and were_exact)
 
     async def claimed_by_others(self, work: UnitOfWork) -> dict[int, int]:
         """The new heads of lanes that others have claimed from since this was last asked."""
@@ -154,7 +158,7 @@ class ClaimWriter:
         self._last_job: int | None = None
         self._others_wrote_at = 0
         self._folded: int | None = None  # as its last poll left it
-        self._finish: Callable[[], None] | None = None
+        self._finishers: tuple[Callable[[], None], ...] = ()
 
     def copy(self) -> ClaimWriter:
         """To go back to, if the poll is not committed."""
@@ -169,7 +173,7 @@ class ClaimWriter:
     async def forget(self, work: UnitOfWork) -> None:
         """For when the last poll may not have been committed."""
         await work.checkpoint()
-        self.heads, self._streak, self._logged = HeadReader(), 0, set()
+        self.heads, self._streak, self._logged, self._finishers = HeadReader(), 0, set(), ()
 
     def begin(self, work: UnitOfWork) -> None:
         """A checkpoint comes sooner if others have lately written, as they would wait for it."""
@@ -241,6 +245,7 @@ class ClaimWriter:
         if not partial and self._streak >= STREAK and 0 < free_slots <= len(ids):
             if tx:
                 tx.rely_on("last_lane", "last_move", "folded")
+            if tx and not self.heads.are_exact:
                 tx.require_none(_NOT_FOR_THE_LOG, ids, list({lane.id for lane, _ in claims}))
             entry = work.log_entry = work.log_entry or claim_log.Entry(worker)
             entry.claimed, entry.heads = ids, {lane.id: lane.head for lane, _ in claims}
@@ -251,7 +256,9 @@ class ClaimWriter:
         if ids or work.log_entry:
             await work.checkpoint()  # no queued job's row may change while the log holds anything
         if ids and tx:
-            self._claim_oldest(tx, worker, claims)
+            # A lane that the transaction has entered may be one of the others, by a second id.
+            self._claim_oldest(tx, worker, [c for c in claims if c[0].id in provisional.RANGE])
+            self._claim_oldest(tx, worker, [c for c in claims if c[0].id not in provisional.RANGE])
         elif ids:
             await _complete(work, claims, partial)
             await work.raw.write(_CLAIM, worker, work.now, ids)
@@ -263,6 +270,8 @@ class ClaimWriter:
         claims: Sequence[tuple[ClaimedLane, list[ReadyJob]]],
     ) -> None:
         """The jobs get provisional ids, and are replaced by the real ones in `committed`."""
+        if not claims:
+            return
         by_lane: dict[ClaimedLane, list[list[ReadyJob]]] = {}
         for lane, jobs in claims:
             by_lane.setdefault(lane, []).append(jobs)
@@ -272,21 +281,21 @@ class ClaimWriter:
         lanes, heads = [lane.id for lane in by_lane], [lane.taken_from for lane in by_lane]
         ids = tx.define(len(expected), _CLAIM_OLDEST, lanes, heads, wanted, worker, tx.now)
         rows = tx.collect(_CLAIMED, list(ids))
-        _deal(turns, (ReadyJob(job, "", 0, 0, None, 0) for job in ids))
+        _deal(turns, map(ReadyJob.unread, ids))
 
         def finish() -> None:
             found = {row[0]: row for row in from_json(rows())}
             claimed = tx.final(ids)
             _deal(turns, (tuple.__new__(ReadyJob, found[job]) for job in claimed))
-            if claimed != expected:
+            if claimed != expected and lanes[0] not in provisional.RANGE:
                 self.note_rival()
 
-        self._finish = finish
+        self._finishers += (finish,)
 
     def committed(self) -> None:
-        if finish := self._finish:
-            self._finish = None
+        for finish in self._finishers:
             finish()
+        self._finishers = ()
 
     async def end(self, work: UnitOfWork, running: Collection[int]) -> None:
         self._logged.intersection_update(running)

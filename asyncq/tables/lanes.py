@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from pydantic_core import from_json
 
+from asyncq.store.interface import Rows
 from asyncq.tables import bulk
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
@@ -14,8 +15,20 @@ _COLUMNS = "name id version head task priority grp stream keys suspect awaited r
 _RENEW = bulk.replacing("name", "version head")
 _LISTED = _COLUMNS.replace(" ", ", ")
 _SINCE = f"SELECT {_LISTED} FROM asyncq_lanes WHERE version > $1 AND version <= $2 ORDER BY version"
+_CHANGED_NOW = f"""
+    SELECT json_build_object('last_lane', last_lane, 'rows', ARRAY(
+        SELECT json_build_array({_LISTED}) FROM asyncq_lanes
+        WHERE version > $1 ORDER BY version LIMIT $2
+    ))::text FROM asyncq_meta
+"""
 # Lanes open and close too often for an optimistic transaction to know which are open.
 _TRAITS = "task, priority, grp, stream, keys, suspect, awaited, refused_by"
+_FIND_ALL = """
+    SELECT ARRAY(
+        SELECT l.id FROM unnest($1::text[]) AS v(name),
+        LATERAL (SELECT id FROM asyncq_lanes WHERE name = v.name LIMIT 1) l
+    )
+"""
 _OPEN_ALL = f"""
     WITH entering AS MATERIALIZED (
         SELECT v.*, (SELECT id FROM asyncq_lanes l WHERE l.name = v.name) AS id
@@ -40,7 +53,7 @@ _OPEN_ALL = f"""
 """
 _CLOSE_IF_EMPTY = """
     WITH found AS MATERIALIZED (
-        SELECT l.name, l.id, l.version > $4 OR (
+        SELECT l.name, l.id, (l.id <= $4 AND (l.version > $4 OR v.head = 0)) OR (
             SELECT 1 FROM asyncq_jobs j
             WHERE j.lane = v.id AND j.id + 0 >= v.head AND j.worker IS NULL LIMIT 1
         ) IS NOT NULL AS stays
@@ -70,23 +83,34 @@ class LaneRow(NamedTuple):
     refused_by: str | None
 
 
+class Changes(NamedTuple):
+    lanes: list[LaneRow]
+    version: int  # up to which there are no others
+
+
 class EmptiedLane(Protocol):
     id: int
     name: str
     head: int
 
 
-async def open_all(work: UnitOfWork, entering: list[LaneRow], newest: bool) -> Sequence[int]:
+async def open_all(
+    work: UnitOfWork, members: Mapping[LaneRow, list[JobRow]], newest: bool
+) -> Sequence[int]:
     """Give the ids of lanes that jobs enter, each with the lowest of those jobs as its head.
 
     A lane gets a new version if it was not open, or if the jobs may lie behind a worker's head.
     """
+    entering = list(members)
     if not newest:
         await work.checkpoint()  # workers will go back over jobs that the log has as claimed
     if tx := work.optimistic:
-        tx.has_unseen_jobs = True
         name, _, _, *rest = map(list, zip(*entering, strict=True))
-        return tx.define(len(entering), _OPEN_ALL, int(not newest), name, *rest)
+        if newest:
+            tx.shortcut(len(name), _FIND_ALL, name)
+        opened = tx.define(len(name), _OPEN_ALL, int(not newest), name, *rest)
+        tx.notes += zip(opened, members.items(), strict=True)
+        return opened
     found = await _find_open(work, [lane.name for lane in entering])
     meta, ids, changed = work.meta, [], []
     for lane in entering:
@@ -102,6 +126,20 @@ async def open_all(work: UnitOfWork, entering: list[LaneRow], newest: bool) -> S
         work.opened_lanes.update(lane.id for lane in changed)
         await bulk.insert_rows(work.raw, "asyncq_lanes", _COLUMNS, changed, _RENEW)
     return ids
+
+
+def take_own_entries(work: UnitOfWork) -> list[tuple[LaneRow, list[int]]]:
+    """The jobs that an optimistic transaction has made ready, by lane. Each lane's id is new."""
+    if not ((tx := work.optimistic) and tx.notes):
+        return []
+    notes, tx.notes = tx.notes, []
+    return [
+        (
+            lane._replace(id=lane_id),
+            [n for job in jobs for n in (job.alike.ids if job.alike else (job.id,))],
+        )
+        for lane_id, (lane, jobs) in notes
+    ]
 
 
 async def _find_open(work: UnitOfWork, names: list[str]) -> dict[str, tuple[int, int]]:
@@ -126,6 +164,7 @@ async def close_if_empty(
 ) -> Callable[[], list[int]]:
     """Remove lanes that a worker at that version found empty from their heads on.
 
+    A head of 0 stands for a lane that the transaction has entered, and may have opened.
     After the commit, the function tells which of them have stayed, because jobs had joined them.
     """
     if not (tx := work.optimistic):
@@ -137,9 +176,21 @@ async def close_if_empty(
     return lambda: from_json(refilled())
 
 
-async def changed_since(work: UnitOfWork, version: int, limit: int) -> list[LaneRow]:
+async def changed_since(work: UnitOfWork, version: int, limit: int) -> Changes:
     rows = await work.peek(f"{_SINCE} LIMIT {limit}", version, work.meta.last_lane)
-    return [LaneRow(*row) for row in rows]
+    return _changes(work.meta.last_lane, rows, limit)
+
+
+def changed_by_the_commit(work: UnitOfWork, version: int, limit: int) -> Callable[[], Changes]:
+    """As `changed_since`, with the answer to an optimistic commit. That saves a round trip."""
+    assert work.optimistic
+    answer = work.optimistic.collect(_CHANGED_NOW, version, limit)
+    return lambda: _changes(**from_json(answer()), limit=limit)
+
+
+def _changes(last_lane: int, rows: Rows, limit: int) -> Changes:
+    lanes = [LaneRow(*row) for row in rows]
+    return Changes(lanes, max(lane.version for lane in lanes) if len(lanes) == limit else last_lane)
 
 
 async def load_jobs(work: UnitOfWork, lanes: Collection[int], limit: int) -> list[JobRow]:

@@ -28,5 +28,5 @@ async def set_limits(work: UnitOfWork, limits: Mapping[str, Sequence[Limit]]) ->
 
 async def read_limits(reader: Reader) -> dict[str, Sequence[Limit]]:
     """Each task's, as the worker that joined last has them."""
-    rows = await reader.fetch("SELECT task, limits FROM asyncq_tasks WHERE limits IS NOT NULL")
+    rows = await reader.peek("SELECT task, limits FROM asyncq_tasks WHERE limits IS NOT NULL")
     return {task: [Limit(*limit) for limit in json.loads(limits)] for task, limits in rows}

@@ -77,10 +77,6 @@ class UnitOfWork(JobReader):
     def final(self, ids: Sequence[int]) -> Sequence[int]:
         return self.raw.final(ids)
 
-    @property
-    def has_unseen_jobs(self) -> bool:
-        return bool(self.optimistic and self.optimistic.has_unseen_jobs)
-
     def held_rows(self) -> Iterable[JobRow]:
         return self._rows.values()
 

@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
@@ -14,7 +14,7 @@ from asyncq.tables.unit_of_work import UnitOfWork
 _ALL = """
     SELECT id, token, host, pid, slots, started_at, seen_at, stopping,
         tasks, schedules, running, holds
-    FROM asyncq_workers ORDER BY id
+    FROM asyncq_workers
 """
 _SET_ALL = """
     UPDATE asyncq_workers SET running = {}, holds = $3, wants = $4, stopping = $5, seen_at = $6
@@ -94,12 +94,15 @@ async def remove(work: UnitOfWork, worker: int) -> None:
 
 
 async def read_all(reader: Reader) -> list[WorkerRow]:
-    rows = await reader.fetch(_ALL)
-    return [WorkerRow._make([*row[:-4], *map(from_json, row[-4:])]) for row in rows]
+    return list(map(_worker, await reader.fetch(f"{_ALL} ORDER BY id")))
+
+
+def _worker(row: Sequence[Any]) -> WorkerRow:
+    return WorkerRow._make([*row[:-4], *map(from_json, row[-4:])])
 
 
 async def find(reader: Reader, token: int) -> WorkerRow | None:
-    return next((row for row in await read_all(reader) if row.token == token), None)
+    return next(map(_worker, await reader.fetch(f"{_ALL} WHERE token = $1", token)), None)
 
 
 async def read_tokens(reader: Reader) -> dict[int, int]:

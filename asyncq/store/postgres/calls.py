@@ -9,8 +9,9 @@ from pydantic_core import to_json
 from asyncq.store import provisional
 from asyncq.store.interface import NeedsLock
 from asyncq.store.optimistic import Step
+from asyncq.store.provisional import Kind
 
-_KINDS = {"write": "w", "check": "k", "define": "d", "collect": "c"}
+_KINDS = {"write": "w", "check": "k", "shortcut": "s", "define": "d", "collect": "c"}
 _MOST_CHARACTERS = 100_000_000
 _PLACEHOLDER = re.compile(r"\$(\d+)")
 
@@ -64,7 +65,11 @@ class Statements:
 
 def _array(items: list[Any]) -> tuple[str | None, bool]:
     """A list as PostgreSQL spells an array, and whether it holds a provisional number."""
-    if not isinstance(next((item for item in items if item is not None), None), str):
+    first = next((item for item in items if item is not None), 0)
+    if not isinstance(first, str):
+        start = first - Kind.JOB.base
+        if 0 < start < provisional.SPAN and items == [*range(first, first + len(items))]:
+            return f"{start}:{start + len(items) - 1}", True
         text = "{" + to_json(items).decode()[1:-1] + "}"
         return text, provisional.DIGITS in text
     if None in items:

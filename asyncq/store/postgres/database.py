@@ -70,6 +70,7 @@ _FIND_STORE = """
 """
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; "
 _READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME}, {ORIGIN}, {{sync}} FROM asyncq_meta"
+_SET_ORIGIN = f"UPDATE asyncq_meta SET origin = coalesce(origin, {ORIGIN})"
 _FIND_MISSING = f"SELECT to_regclass('asyncq_job_ids') IS NULL, {procedure.IS_MISSING}"
 # The rows do not fit in that much memory, so the server must write them to its disk.
 _FILL_A_FILE = "SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 20000)"
@@ -356,6 +357,7 @@ class PostgresDatabase(Database):
                 schema.check_format(found, name)
                 await schema.migrate(partial(connection.execute, timeout=3600), "postgres", found)
                 await _make_what_is_missing(connection)
+                await connection.execute(_SET_ORIGIN)
             # A process that only inspects must not need to write.
             if self._create and await connection.fetchval("SHOW transaction_read_only") == "off":
                 await connection.execute(_FORGET_OLD_COMMITS)

@@ -133,7 +133,8 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
             procedure.CALL, durable, *arguments, timeout=patience
         )
         assert answer
-        (status, server_time, *meta), self.job_ids, self.answers, self.collected = answer
+        (status, server_time, *meta), job_ids, answers, self.collected = answer
+        self._take_numbers(job_ids, answers)
         if status == procedure.NEEDS_LOCK:
             raise NeedsLock
         session.server_clock.set(server_time, asked_at)
@@ -148,12 +149,17 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
 
     async def recall(self, locked: Reader, job_ids: list[int], answers: list[int]) -> None:
         """Make up for an answer that was lost, from what the commit noted."""
-        self.job_ids, self.answers = job_ids, answers
+        self._take_numbers(job_ids, answers)
         self.collected = [
             await locked.value(sql, *map(self._final_param, params))
             for kind, sql, params, *_ in self.steps
             if kind == "collect"
         ]
+
+    def _take_numbers(self, job_ids: list[int] | None, answers: list[int]) -> None:
+        self.job_ids, self.answers = job_ids or (), answers
+        if job_ids and len(job_ids) == 1:
+            self.job_ids = range(job_ids[0], job_ids[0] + self.job_count)
 
     def _final_param(self, value: Any) -> Any:
         return (

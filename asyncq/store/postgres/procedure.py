@@ -43,7 +43,7 @@ def _final(offset: str) -> str:
 
 
 # A step has a kind, a template for format(), and its parameters up to `ends`. `marked` lists the
-# parameters that hold provisional numbers, negative for arrays.
+# parameters that hold provisional numbers, negative for arrays. A run of job ids is `1:10`.
 _APPLY = f"""
 CREATE OR REPLACE FUNCTION asyncq_apply(
     given bigint[], preparations text[], kinds text, templates text[], expected text[],
@@ -53,6 +53,7 @@ CREATE OR REPLACE FUNCTION asyncq_apply(
 DECLARE
     before asyncq_meta; meta asyncq_meta; status int := {PASSED}; base bigint := {_N["base"]};
     clock_now bigint; statement text; answer text; numbers bigint[]; mark int := 1; at int;
+    skipped int; highest bigint;
 BEGIN
     FOREACH statement IN ARRAY preparations LOOP EXECUTE statement; END LOOP;
     answer := {ORIGIN};
@@ -84,6 +85,9 @@ BEGIN
             at := abs(marked[mark]);
             IF marked[mark] > 0 THEN
                 params[at] := {_final("params[at]::bigint - base")};
+            ELSIF params[at] NOT LIKE '{{%' THEN
+                numbers := string_to_array(params[at], ':');
+                params[at] := ids[numbers[1]:numbers[2]];
             ELSE
                 params[at] := ARRAY(
                     SELECT CASE WHEN n > base AND n < base + {4 * SPAN}
@@ -93,6 +97,7 @@ BEGIN
             END IF;
             mark := mark + 1;
         END LOOP;
+        CONTINUE WHEN step = skipped;
         statement := format(
             templates[step], VARIADIC params[coalesce(ends[step - 1], 0) + 1:ends[step]]
         );
@@ -102,6 +107,12 @@ BEGIN
         WHEN 'k' THEN
             EXECUTE statement INTO answer;
             IF answer IS DISTINCT FROM expected[step] THEN status := step; END IF;
+        WHEN 's' THEN
+            EXECUTE statement INTO numbers;
+            IF cardinality(numbers)::text = expected[step] THEN
+                answers := answers || numbers;
+                skipped := step + 1;
+            END IF;
         WHEN 'd' THEN
             EXECUTE statement INTO numbers;
             answers := answers || numbers;
@@ -115,6 +126,8 @@ BEGIN
     END LOOP;
 
     IF status = {PASSED} AND {_N["changed"]} = 1 THEN
+        highest := ids[cardinality(ids)];
+        IF highest - ids[1] + 1 = cardinality(ids) THEN ids := ids[1:1]; END IF;  -- the rest follow
         -- A client that gave this call up for lost has raised its serial, in case it came late.
         INSERT INTO asyncq_commits AS note
         VALUES ({_N["writer"]}, {_N["serial"]}, {_N["now"]}, ids, answers)
@@ -122,10 +135,8 @@ BEGIN
             job_ids = excluded.job_ids, numbers = excluded.numbers
         WHERE note.serial < excluded.serial;
         IF NOT FOUND THEN status := {NEEDS_LOCK}; END IF;
-    END IF;
-    IF status = {PASSED} AND {_N["changed"]} = 1 THEN
         UPDATE asyncq_meta SET
-            last_job = greatest(last_job, {_N["last_job"]}, ids[cardinality(ids)]),
+            last_job = greatest(last_job, {_N["last_job"]}, highest),
             last_event = last_event + {_N["add_last_event"]},
             last_revision = last_revision + {_N["add_last_revision"]},
             notices = notices + {_N["add_notices"]},
@@ -136,10 +147,11 @@ BEGIN
         RETURNING * INTO meta;
     END IF;
     IF status = {PASSED} THEN
-        IF {_N["tell_work"]} = 1 OR meta.last_lane > before.last_lane
-            OR meta.next_due < before.next_due
-        THEN
+        IF {_N["tell_work"]} = 1 OR meta.next_due < before.next_due THEN
             PERFORM pg_notify('asyncq_work', {_N["sender"]}::text);
+        ELSIF meta.last_lane > before.last_lane THEN
+            PERFORM pg_notify('asyncq_work', {_N["sender"]}::text) FROM asyncq_lanes
+            WHERE version > before.last_lane LIMIT 1;
         END IF;
         IF {_N["tell_events"]} = 1 AND NOT {NOBODY_FOLLOWS_EVENTS} THEN
             PERFORM pg_notify('asyncq_events', '0');
