@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from asyncq.store import provisional
 from asyncq.store.optimistic import OptimisticTransaction
-from asyncq.tables import bulk, claim_log
+from asyncq.tables import bulk, claim_log, counts
 from asyncq.tables.job_row import ARGS
 from asyncq.tables.unit_of_work import UnitOfWork
 
@@ -53,9 +53,9 @@ _CLAIM_OLDEST = f"""
         SET worker = $4, started_at = greatest($5, run_at), attempts = attempts + 1
         WHERE id = ANY(ARRAY(SELECT id FROM oldest))
     ), counted AS (
-        UPDATE asyncq_counts c SET n = n - again.jobs
-        FROM (SELECT task, count(*) AS jobs FROM oldest WHERE started_at > 0 GROUP BY task) again
-        WHERE hashtextextended(c.task, 0) = hashtextextended(again.task, 0) AND c.name = 'again'
+        INSERT INTO asyncq_counts
+        SELECT task, 'again', -count(*) FROM oldest WHERE started_at IS NOT NULL GROUP BY task
+        ON CONFLICT {counts.ADD_UP}
     )
     SELECT ARRAY(SELECT id FROM oldest ORDER BY place, id)
 """
@@ -68,7 +68,8 @@ _CLAIMED = f"""
 _NOT_FOR_THE_LOG = f"""
     SELECT WHERE cardinality($1::bigint[]) <> (
         SELECT count(*) FROM asyncq_jobs
-        WHERE id = ANY($1) AND (lane + 0) = ANY($2::bigint[]) AND worker IS NULL AND {_PLAIN}
+        WHERE id = ANY($1) AND coalesce(lane, 0) = ANY($2::bigint[])
+        AND worker IS NULL AND {_PLAIN}
     )
 """
 _NOT_PLAIN = "SELECT id FROM asyncq_jobs WHERE id = ANY($1) AND NOT coalesce({}, FALSE)"
@@ -132,11 +133,11 @@ class HeadReader:
     def earlier_reads_hold(self, work: UnitOfWork) -> bool:
         """Whether this worker is in a fast drain, and nothing else has touched a ready job.
 
-        Any other optimistic poll may use them too, as a sign that the lanes have jobs.
+        While the log is empty, an optimistic poll uses them as a sign that the lanes have jobs.
         """
-        in_drain = work.meta.folded < work.meta.last_move <= self.seen
-        were_exact, self.are_exact = self.are_exact, in_drain or not work.optimistic
-        return not self.are_exact or (in_drain and were_exact)
+        has_log = work.meta.folded < work.meta.last_move
+        were_exact, self.are_exact = self.are_exact, has_log or not work.optimistic
+        return not self.are_exact or (has_log and were_exact and work.meta.last_move <= self.seen)
 
     async def claimed_by_others(self, work: UnitOfWork) -> dict[int, int]:
         """The new heads of lanes that others have claimed from since this was last asked."""

@@ -13,7 +13,7 @@ from asyncq.store.schema import TASK_KEY
 from asyncq.tables import bulk
 from asyncq.values.info import FINISHED, QUEUED
 
-_ADD_UP = f"({TASK_KEY}, name) DO UPDATE SET n = asyncq_counts.n + excluded.n"
+ADD_UP = f"({TASK_KEY}, name) DO UPDATE SET n = asyncq_counts.n + excluded.n"
 _SELECT = "SELECT task, name, n FROM asyncq_counts"
 
 type Changes = defaultdict[tuple[str, str], int]  # by task and counter
@@ -43,7 +43,7 @@ def take_out(
 
 async def add(tx: bulk.Writer, changes: Changes) -> None:
     if rows := [(*key, n) for key, n in changes.items() if n]:
-        await bulk.insert_rows(tx, "asyncq_counts", "task name n", rows, _ADD_UP)
+        await bulk.insert_rows(tx, "asyncq_counts", "task name n", rows, ADD_UP)
 
 
 async def read_all(reader: Reader) -> list[Count]:

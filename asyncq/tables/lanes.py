@@ -37,9 +37,9 @@ _OPEN_ALL = f"""
             $8::text[], $9::int[], $10::int[], $11::text[]
         ) WITH ORDINALITY AS v(name, head, {_TRAITS}, place)
     ), counted AS (
-        UPDATE asyncq_meta SET last_lane = last_lane + cardinality($2)
+        UPDATE asyncq_meta SET last_lane = last_lane + cardinality($2::text[])
         WHERE $1 = 1 OR EXISTS (SELECT FROM entering WHERE id IS NULL)
-        RETURNING last_lane - cardinality($2) AS base
+        RETURNING last_lane - cardinality($2::text[]) AS base
     ), stored AS (
         INSERT INTO asyncq_lanes AS l ({_LISTED})
         SELECT name, base + place, base + place, head, {_TRAITS} FROM entering, counted

@@ -52,24 +52,35 @@ class Lockstep:
     def running(self, worker):
         return [self.model.jobs[job_id] for job_id in worker.attempts]
 
-    def poll(self, worker, jobs=(), kind="succeeded", wait=0, hold=False, after_rollback=False):
+    def poll(
+        self,
+        worker,
+        jobs=(),
+        kind="succeeded",
+        wait=0,
+        hold=False,
+        after_rollback=False,
+        meanwhile=None,
+    ):
         """End the attempts of `jobs`, and claim until the worker would rest."""
         for job in jobs:
             holds = hold and bool(job.spec.rates)
             worker.end_attempt(job, kind, wait, holds)
             if holds:
                 self.referee.hold(job, wait)
+        with self.system.interrupted(meanwhile) as raced:
+            claimed = worker.poll(after_rollback)
         self.model.end_attempts(jobs, kind, wait)
         self.model.polled_at = self.model.now
         for _ in range(20):
-            for row in worker.poll(after_rollback):
+            for row in claimed:
                 job = self.model.jobs[row.id]
                 assert row.attempts == job.attempts
-                self.referee.judge_start(worker, job)
+                self.referee.judge_start(worker, job, knew_all=not raced)
                 assert json.loads(row.args) == {"key": job.key, "note": job.note}
-            after_rollback = False
-            if worker.wake_at > self.model.now:
+            if worker.wake_at > self.model.now and not raced:  # the other's commit may wake it
                 break
+            claimed, raced = worker.poll(), False
         assert worker.wake_at > self.model.now, "the worker spins"
         assert len(worker.attempts) <= worker.slots
         assert {job.id for job in self.running(worker) if job.cancelling} <= worker.told_to_cancel

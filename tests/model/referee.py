@@ -30,12 +30,12 @@ class Referee:
         held = gate(job.spec.rates[0], job)
         self._held_until[held] = max(self._held_until[held], self._model.now + duration)
 
-    def judge_start(self, worker, job):
+    def judge_start(self, worker, job, knew_all=True):
         """Check one start of a claim, and tell the model of it."""
         model = self._model
         assert not (why := self._obstacle(worker, job, LATENESS)), f"{job} started, but {why}"
         busy = Counter(share for j in self._running(worker) for share in (j.flow, j.stream))
-        for rival in self._free(worker):
+        for rival in self._free(worker) if knew_all else ():
             if rival is job or self._may_be_kept(rival) or self._may_be_in_line(rival):
                 continue
             if any(map(model.is_due, model.twins(rival))):

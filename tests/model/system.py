@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 from collections import defaultdict
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
 from asyncq import Queue
@@ -14,6 +15,7 @@ from asyncq.dispatch.poll import PollRequest, WorkerSnapshot
 from asyncq.lifecycle import crash_recovery
 from asyncq.lifecycle.endings import Hold, Outcome
 from asyncq.store.location import locate
+from asyncq.store.postgres.optimistic import PostgresOptimisticTransaction
 from asyncq.tables.job_store import JobStore
 from asyncq.values.times import to_datetime
 from asyncq.worker import task_selection
@@ -32,7 +34,7 @@ class Worker:
         self.attempts = {}  # the claimed rows, by job id
         self.told_to_cancel = set()
         self.wake_at = 0
-        self._system, self._store = system, store
+        self._system, self.store = system, store
         known = task_selection.for_dispatcher(system.client, [system.tasks[t] for t in tasks])
         self._dispatcher = Dispatcher(token, slots, known, [])
         self._snapshot = WorkerSnapshot()
@@ -63,7 +65,7 @@ class Worker:
 
         if after_rollback:
             with suppress(RolledBack):
-                self._system.call(self._store.write, poll_in_vain)
+                self._system.call(self.store.write, poll_in_vain)
         among_peers, are_peers = [False], FairQueue.are_peers
 
         def noting(queue):
@@ -72,7 +74,7 @@ class Worker:
 
         with patch.object(FairQueue, "are_peers", noting):
             response = self._system.call(
-                self._store.write, self._dispatcher.poll, self._snapshot, request
+                self.store.write, self._dispatcher.poll, self._snapshot, request
             )
         self._snapshot, self.wake_at = response.snapshot, response.wake_at
         self.told_to_cancel.update(response.cancel)
@@ -86,7 +88,7 @@ class Worker:
     def leave(self):
         outcomes = [Outcome(job, "stopped") for job in self.attempts]
         self._system.call(
-            self._store.write, crash_recovery.leave, self.token, outcomes, {}, "unstarted"
+            self.store.write, crash_recovery.leave, self.token, outcomes, {}, "unstarted"
         )
 
 
@@ -110,7 +112,28 @@ class System:
         async def call():
             return await function(*args, **options)
 
-        return self._loop.run_until_complete(call())
+        return (
+            asyncio.run(call())
+            if self._loop.is_running()
+            else self._loop.run_until_complete(call())
+        )
+
+    @contextmanager
+    def interrupted(self, action):
+        """Run `action`, which must use the other store, just before the next optimistic commit."""
+        commit, ran = PostgresOptimisticTransaction.call, []
+
+        async def commit_late(*args):
+            if action and not ran:
+                with ThreadPoolExecutor(1) as thread:
+                    ran.append(None)
+                    ran[0] = thread.submit(action)
+            await commit(*args)
+
+        with patch.object(PostgresOptimisticTransaction, "call", commit_late):
+            yield ran
+        for future in ran:
+            future.result()
 
     def new_worker(self, slots, tasks):
         token = next(self._tokens)

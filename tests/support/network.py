@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+CLAIM = b"attempts = attempts + 1"  # sent with a connection's first claim
 _NEW_NETWORK = 0x40000000
 
 
@@ -95,14 +96,16 @@ class Proxy:
     async def _forward(self, from_client, server, from_server, answers):
         transaction = b""
         while data := await from_client.read(65536):
-            transaction = data if b"BEGIN" in data else transaction + data
-            if self._trap and data.endswith(b"COMMIT\0") and self._trap[1] in transaction:
+            is_call = b"EXECUTE asyncq_step" in data  # a whole transaction in one message
+            transaction = data if is_call or b"BEGIN" in data else transaction + data
+            commits = is_call or data.endswith(b"COMMIT\0")
+            if self._trap and commits and self._trap[1] in transaction:
                 (delivered, _, then, sprung), self._trap = self._trap, None
                 answers.cancel()
                 await asyncio.wait([answers])
                 if delivered:
                     server.write(data)
-                    await from_server.readuntil(b"COMMIT\0")
+                    await from_server.readuntil(b"Z\0\0\0\5I")  # ready, and in no transaction
                 if then:
                     then()
                 return sprung.set_result(None)

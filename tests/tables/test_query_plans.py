@@ -8,7 +8,9 @@ import sqlite3
 import pytest
 
 from asyncq import Rate
-from asyncq.store.postgres.sessions import WRITER_SETTINGS, PostgresTransaction, set_all
+from asyncq.store.optimistic import OptimisticTransaction
+from asyncq.store.postgres.expressions import WRITER_SETTINGS
+from asyncq.store.postgres.sessions import PostgresTransaction, set_all
 from asyncq.store.sqlite.dialect import translate
 from asyncq.store.sqlite.sessions import SqliteTransaction
 from tests.support.stores import is_postgres, postgres_connection
@@ -22,15 +24,23 @@ def statements(monkeypatch):
     seen = {}
 
     def recording(method):
-        async def record(self, sql, *params):
+        async def record(self, sql, *params, **options):
             seen.setdefault(sql, params)
-            return await method(self, sql, *params)
+            return await method(self, sql, *params, **options)
 
         return record
 
     for kind in (SqliteTransaction, PostgresTransaction):
         for name in ("fetch", "fetch_bulk", "execute", "write"):
             monkeypatch.setattr(kind, name, recording(getattr(kind, name)))
+    add_step = OptimisticTransaction._add
+
+    def record_step(self, step):
+        seen.setdefault(step.sql, step.params)
+        add_step(self, step)
+
+    monkeypatch.setattr(OptimisticTransaction, "_add", record_step)
+    monkeypatch.setattr(OptimisticTransaction, "peek", recording(OptimisticTransaction.peek))
     return seen
 
 

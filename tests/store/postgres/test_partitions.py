@@ -10,7 +10,7 @@ from asyncq.store.postgres import presence
 from asyncq.store.postgres.connections import KEEPALIVES
 from asyncq.worker import upkeep
 from tests.support.fleet import Fleet
-from tests.support.network import Proxy, own_network, with_parts
+from tests.support.network import CLAIM, Proxy, own_network, with_parts
 from tests.support.servers import PRESENT, OwnServer, has_workers, sql
 from tests.support.stores import postgres_only, store_of
 from tests.support.tasks import echo, gated
@@ -82,8 +82,7 @@ async def test_a_worker_behind_a_failed_proxy_stops_before_another_takes_over(ur
         }
         # This one learns that its claim was stored only after the rescuer has taken the job.
         job = await queue.enqueue(fleet.hold("late"))
-        claim = f"[{job.id}]".encode()
-        claimed = late.break_at_commit(delivered=True, containing=claim, then=late.close)
+        claimed = late.break_at_commit(delivered=True, containing=CLAIM, then=late.close)
         await fleet.worker(late.url, "late")
         await until(claimed.done)
         closed.close()

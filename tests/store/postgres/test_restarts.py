@@ -8,7 +8,7 @@ import pytest
 from asyncq import StoreError, StoreUnavailable
 from asyncq.store.postgres.presence import TAKE_OVER_AFTER
 from tests.support.fleet import Fleet
-from tests.support.network import Proxy
+from tests.support.network import CLAIM, Proxy
 from tests.support.servers import PRESENT, OwnServer, has_workers, pgbouncer, sql
 from tests.support.stores import postgres_only
 from tests.support.tasks import echo
@@ -123,7 +123,7 @@ async def test_a_connection_lost_during_commit_stores_each_job_once(fleet, proxy
 async def test_a_claim_and_an_ending_in_doubt_each_count_once(fleet, proxy, url, delivered):
     queue = fleet.queue(url)
     job = await queue.enqueue(fleet.hold("a"))
-    claim = proxy.break_at_commit(delivered=delivered, containing=f"[{job.id}]".encode())
+    claim = proxy.break_at_commit(delivered=delivered, containing=CLAIM)
     await fleet.worker(proxy.url, "worker")
     await fleet.has("a", "worker starts")
     ending = proxy.break_at_commit(delivered=delivered, containing=b'"worker"')
