@@ -60,8 +60,13 @@ async def checkpoint(tx: Transaction, unwritten: Entry | None = None) -> None:
     log: list[Any] = []
     if meta.last_move > meta.folded:
         sql = "SELECT worker, at, jobs FROM asyncq_moves WHERE id > $1 ORDER BY id"
-        rows = await tx.peek(sql, meta.folded)  # it relies on `last_move`
+        rows = await tx.peek(sql, meta.folded)
         log = [(worker, at, *from_json(jobs)) for worker, at, jobs in rows]
+        if (
+            sum(len(claimed) + len(ended) for _, _, claimed, ended, _ in log)
+            != meta.last_move - meta.folded
+        ):
+            tx.need_lock()  # another has added to the log, or made a checkpoint
         await tx.write("DELETE FROM asyncq_moves WHERE id > $1", meta.folded)
     if unwritten:
         log.append((unwritten.worker, tx.now, [], unwritten.succeeded, unwritten.results))

@@ -1,0 +1,1 @@
+"""How asyncq holds up with many workers, large changes and many held lanes."""
