@@ -6,7 +6,7 @@ twice or pass a limit. An optimistic claim that loses a race is taken back.
 """
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from heapq import nsmallest
 from itertools import islice
@@ -16,7 +16,7 @@ from asyncq.dispatch.lane import Claim, KnownTask, Lane
 from asyncq.dispatch.misfits import RefusedLanes
 from asyncq.dispatch.rate_limiting import Gates
 from asyncq.lifecycle.lanes import LAST_CHANCE, enter
-from asyncq.tables import jobs, lanes
+from asyncq.tables import jobs, lane_reservations, lanes
 from asyncq.tables.claims import HeadReader, ReadyJob
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
@@ -27,6 +27,7 @@ SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
 _DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
 _PLENTY = 200  # of those, so that rivals will hardly have emptied the lane since
+_CONTESTED_FOR = 20
 _FEW_LANES = 250  # among more, each one's share would be too small to pay
 _REKEYED_AT_ONCE = 1_000
 
@@ -53,6 +54,9 @@ class LaneCache:
         self._emptied: list[Lane] = []
         self._loaded: dict[Lane, None] = {}
         self._read_deep = False
+        self._contested = 0  # for this many more reads, it reserves lanes
+        self._lead = 0  # how many lanes rivals took between its last two reservations
+        self._passed_over: deque[tuple[int, list[Lane]]] = deque()  # until that time
         # What the last claim did, until it is known to be committed.
         self._taken: dict[Lane, None] = {}
         self._own: list[Lane] = []  # they stand for its own jobs, until the store shows those
@@ -81,10 +85,15 @@ class LaneCache:
         if not caught_up or any(lane.suspect == LAST_CHANCE for lane in running.values()):
             free = 0  # the lanes that are still unread may have the better right
         await self._follow_others(work, caught_up)
+        while self._passed_over and self._passed_over[0][0] <= work.now:
+            for lane in reversed(self._passed_over.popleft()[1]):
+                self._put_first(lane)
         if free:
             self.gates.call_lines(free)
             free = await self._choose(work, free, running, claims)
         opens = await self.gates.end(work, free) if self.gates.by_name or claims else NEVER
+        if self._passed_over:
+            opens = min(opens, self._passed_over[0][0])
         unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
         return claims, work.now if unfinished else opens if free else NEVER
 
@@ -119,9 +128,8 @@ class LaneCache:
         self._emptied = [lane for lane in self._emptied if lane not in self._taken]
         for lane in reversed(self._taken):
             lane.head = lane.taken_from
-            self._restore(lane)
-            self.gates.requeue(lane)
-            (lane.line.line or self._queue if lane.line else self._queue).move(lane, last=False)
+            self._put_first(lane)
+            self._contested = _CONTESTED_FOR
         while self._loaded:
             self._loaded.popitem()[0].jobs = []
         self._taken = {}
@@ -148,12 +156,19 @@ class LaneCache:
             for lane in self._own:
                 self._taken.pop(lane, None)
                 if lane.id in self._lanes:
-                    self._drop(lane, 0)
+                    self._forget(lane, 0)
             self._own, self._emptied = [], [lane for lane in self._emptied if lane not in own]
 
+    def _put_first(self, lane: Lane) -> None:
+        self._restore(lane)
+        if self._lanes[lane.id] is lane:
+            self.gates.requeue(lane)
+            (lane.line.line or self._queue if lane.line else self._queue).move(lane, last=False)
+
     def _restore(self, lane: Lane) -> None:
-        if lane.id not in self._lanes:
-            self._lanes[lane.id], lane.complete = lane, False
+        """Unless the store has told of the lane anew since it was dropped."""
+        if self._lanes.setdefault(lane.id, lane) is lane and not (lane in self._queue or lane.line):
+            lane.complete = False
             self._queue.add(lane)
             self.gates.attach(lane, [(gate.limit, gate.name) for gate in lane.gates])
 
@@ -226,19 +241,24 @@ class LaneCache:
 
     async def _read_ahead(self, work: UnitOfWork, needed: Lane, free: int) -> None:
         """Read the first jobs of `needed`, and of the lanes that will probably follow it."""
+        reserves = self._contested and work.optimistic and len(self._queue) > free
         wanted = {needed.id: needed}
         if len(self._queue) > 1:
             # Others may have drained any number of them, so look further for each that was empty.
-            upcoming = self._queue.upcoming(max(free, len(self._emptied)))
-            wanted |= {lane.id: lane for lane in upcoming if not lane.jobs}
+            ahead = free + 2 * self._lead if reserves else max(free, len(self._emptied))
+            wanted |= {lane.id: lane for lane in self._queue.upcoming(ahead) if not lane.jobs}
         # One more than their share shows whether a lane goes on, and with which job.
         depth = -(-free // len(wanted)) + 1
         if self._read_deep:
             depth = max(depth, _DEEP // len(self._queue))
-        heads = {lane.id: lane.head for lane in wanted.values()}
-        found = await self._heads.first_jobs(work, heads, depth)
+        if reserves:
+            got, found = await self._reserve(work, list(wanted.values()), free, depth)
+            wanted = {lane.id: lane for lane in got}
+        else:
+            heads = {lane.id: lane.head for lane in wanted.values()}
+            found = await self._heads.first_jobs(work, heads, depth)
         found.sort(reverse=True)
-        if len(wanted) == 1:
+        if len(wanted) == 1 and not reserves:
             needed.jobs = found
         else:
             for job in found:
@@ -252,13 +272,36 @@ class LaneCache:
             else:
                 self._drop(lane, free)
 
+    async def _reserve(
+        self, work: UnitOfWork, wanted: list[Lane], free: int, depth: int
+    ) -> tuple[list[Lane], list[ReadyJob]]:
+        got, found, of_others, gone = await lane_reservations.reserve(
+            work, self._worker, wanted, free, depth
+        )
+        for lane in gone:
+            self._forget(lane, free)
+        for lane in of_others:
+            self._set_aside(lane, free)
+        if of_others:
+            self._passed_over.append((work.now + lane_reservations.LASTS, of_others))
+        taken = len(of_others) + len(gone)
+        self._lead = min(max(taken, self._lead * 7 // 8), _LANES_AT_ONCE)
+        self._contested = _CONTESTED_FOR if taken else self._contested - 1
+        return got, found
+
     def _drop(self, lane: Lane, free: int) -> None:
+        self._forget(lane, free)
+        self._emptied.append(lane)
+
+    def _forget(self, lane: Lane, free: int) -> None:
         del self._lanes[lane.id]
+        self._set_aside(lane, free)
+
+    def _set_aside(self, lane: Lane, free: int) -> None:
         if lane in self._queue:
             self._queue.remove(lane)
         if lane.gates:
             self.gates.detach(lane, free)
-        self._emptied.append(lane)
 
     async def _catch_up(self, work: UnitOfWork, free: int) -> None:
         rows, self.version = await lanes.changed_since(work, self.version, _LANES_AT_ONCE)
@@ -271,7 +314,7 @@ class LaneCache:
             if row.refused_by and self._worker in (refusers := json.loads(row.refused_by)):
                 self.refused.add(row, refusers)
             elif known := self._lanes.get(row.id):
-                known.head, known.jobs = min(known.head, row.head), []
+                known.head, known.jobs, known.version = min(known.head, row.head), [], row.version
                 self.gates.requeue(known)
             elif lane := self._add(row):
                 added.append(lane)

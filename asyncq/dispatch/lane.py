@@ -21,12 +21,23 @@ class KnownTask(NamedTuple):
 class Lane:
     __slots__ = (
         *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
-        *("owed", "priority", "seniority", "stream", "suspect", "taken_from", "task", "turn"),
+        *(
+            "owed",
+            "priority",
+            "seniority",
+            "stream",
+            "suspect",
+            "taken_from",
+            "task",
+            "turn",
+            "version",
+        ),
     )
 
     def __init__(self, row: LaneRow) -> None:
         self.name, self.id, self.task, self.group = row.name, row.id, row.task, row.group
         self.head, self.priority, self.suspect = row.head, row.priority, row.suspect
+        self.version = row.version
         self.flow = f"t{row.task}" if row.group is None else f"g{row.group}"
         self.stream = f"{self.flow}\0{row.stream}\0{'' if row.stream else row.task}"
         self.jobs: list[ReadyJob] = []  # read ahead, newest first

@@ -303,7 +303,7 @@ class Gates:
     def requeue(self, lane: Lane) -> None:
         """Sort a lane anew, after an older job has returned to it."""
         queue = lane.line.line if lane.line else self._queue
-        if queue:
+        if queue and lane in queue:
             queue.resort(lane)
 
 

@@ -65,7 +65,7 @@ class OptimisticTransaction(Transaction):
         self._start_from(meta)
 
     @abstractmethod
-    async def _query(self, sql: str, params: Sequence[Any]) -> Rows: ...
+    async def _query(self, sql: str, params: Sequence[Any], writes: bool) -> Rows: ...
 
     @abstractmethod
     async def _read_meta(self) -> Sequence[Any]: ...
@@ -86,10 +86,7 @@ class OptimisticTransaction(Transaction):
         return [row[:-1] for row in rows]
 
     async def peek(self, sql: str, *params: Any) -> Rows:
-        self._reads += 1
-        if self._reads > _MOST_READS:
-            raise NeedsLock
-        return await self._query(sql, params)
+        return await self._ask(sql, params, writes=False)
 
     async def write(self, sql: str, *params: Any) -> None:
         self.changed = True
@@ -136,6 +133,10 @@ class OptimisticTransaction(Transaction):
         ]
 
     # For statements that decide on the server what would otherwise cost a read or a conflict
+
+    async def advise(self, sql: str, *params: Any) -> Rows:
+        """Run a statement at once and by itself. No result may depend on what it writes."""
+        return await self._ask(sql, params, writes=True)
 
     def require_none(self, sql: str, *params: Any) -> None:
         """Commit only if the query then finds nothing."""
@@ -189,6 +190,12 @@ class OptimisticTransaction(Transaction):
         self._start, self.meta = Meta(*meta), Meta(*meta)
         for counters in (self._start, self.meta):
             counters.last_event, counters.last_revision = Kind.EVENT.base, Kind.REVISION.base
+
+    async def _ask(self, sql: str, params: Sequence[Any], writes: bool) -> Rows:
+        self._reads += 1
+        if self._reads > _MOST_READS:
+            raise NeedsLock
+        return await self._query(sql, params, writes)
 
     def _add(self, step: Step) -> None:
         if len(self.steps) >= _MOST_STEPS:

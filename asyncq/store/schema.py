@@ -149,6 +149,8 @@ ALTER TABLE asyncq_jobs ADD COLUMN refused_by TEXT;
 ALTER TABLE asyncq_jobs ADD COLUMN wait_kind TEXT;
 ALTER TABLE asyncq_lanes ADD COLUMN awaited INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE asyncq_lanes ADD COLUMN refused_by TEXT;
+ALTER TABLE asyncq_lanes ADD COLUMN reserved_by BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_lanes ADD COLUMN reserved_until BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE asyncq_receipts ADD COLUMN was_stored INTEGER NOT NULL DEFAULT 0;
 
 -- Format 1 does not tell a delay from an `at`. Taken for an `at`, neither can start early.

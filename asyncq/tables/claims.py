@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 from pydantic_core import from_json
 
 from asyncq.store import provisional
+from asyncq.store.interface import Rows
 from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log, counts
 from asyncq.tables.job_row import ARGS
@@ -24,15 +25,15 @@ _MOST_LOGGED_RESULTS = 20_000  # characters in one poll
 
 # A lane is read for a job's first six fields. A job for which the rest matter shows no arguments.
 _PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL"
-_JOB = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session, run_at - created_at"
-_FROM_HEAD = "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0"
-_HEAD = _FROM_HEAD + " LIMIT $3"
-_ONE_LANE = f"SELECT {_JOB} {_HEAD.format('$1', '$2')}"
+JOB_FIELDS = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session, run_at - created_at"
+FROM_HEAD = "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0"
+_HEAD = FROM_HEAD + " LIMIT $3"
+_ONE_LANE = f"SELECT {JOB_FIELDS} {_HEAD.format('$1', '$2')}"
 _WANTED = "unnest($1::bigint[], $2::bigint[]) AS v(id, head)"
 _MANY_LANES = {
     "postgres": f"SELECT j.* FROM {_WANTED}, "
-    f"LATERAL (SELECT {_JOB} {_HEAD.format('v.id', 'v.head')}) j",
-    "sqlite": f"SELECT j.{_JOB} FROM {_WANTED} CROSS JOIN asyncq_jobs j "
+    f"LATERAL (SELECT {JOB_FIELDS} {_HEAD.format('v.id', 'v.head')}) j",
+    "sqlite": f"SELECT j.{JOB_FIELDS} FROM {_WANTED} CROSS JOIN asyncq_jobs j "
     f"WHERE j.id IN (SELECT id {_HEAD.format('v.id', 'v.head')})",
 }
 _IN_FULL = f"""
@@ -47,7 +48,7 @@ _CLAIM_OLDEST = f"""
         SELECT j.*, v.place
         FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) WITH ORDINALITY
             AS v(id, head, wanted, place),
-        LATERAL (SELECT id, task, started_at {_FROM_HEAD.format("v.id", "v.head")} LIMIT v.wanted) j
+        LATERAL (SELECT id, task, started_at {FROM_HEAD.format("v.id", "v.head")} LIMIT v.wanted) j
     ), claimed AS (
         UPDATE asyncq_jobs
         SET worker = $4, started_at = greatest($5, run_at), attempts = attempts + 1
@@ -96,6 +97,10 @@ class ReadyJob(NamedTuple):
     snoozes: int = 0
 
     @classmethod
+    def from_heads(cls, rows: Rows) -> list[ReadyJob]:
+        return [tuple.__new__(cls, (*row, *_DEFAULTS)) for row in rows]  # quicker than a call
+
+    @classmethod
     def unread(cls, job: int) -> ReadyJob:
         return tuple.__new__(cls, (job, None, 0, 0, None, 0, *_DEFAULTS))
 
@@ -128,7 +133,7 @@ class HeadReader:
         else:
             sql = _MANY_LANES[work.dialect]
             rows = await work.raw.peek(sql, list(heads), list(heads.values()), depth)
-        return [tuple.__new__(ReadyJob, (*row, *_DEFAULTS)) for row in rows]  # quicker than a call
+        return ReadyJob.from_heads(rows)
 
     def earlier_reads_hold(self, work: UnitOfWork) -> bool:
         """Whether this worker is in a fast drain, and nothing else has touched a ready job.

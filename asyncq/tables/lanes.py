@@ -53,11 +53,13 @@ _OPEN_ALL = f"""
 """
 _CLOSE_IF_EMPTY = """
     WITH found AS MATERIALIZED (
-        SELECT l.name, l.id, (l.id <= $4 AND (l.version > $4 OR v.head = 0)) OR (
+        SELECT l.name, l.id, (l.id <= $5 AND l.version <> v.version) OR (
             SELECT 1 FROM asyncq_jobs j
             WHERE j.lane = v.id AND j.id + 0 >= v.head AND j.worker IS NULL LIMIT 1
         ) IS NOT NULL AS stays
-        FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS v(name, id, head), LATERAL (
+        FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[])
+            AS v(name, id, head, version),
+        LATERAL (
             SELECT name, id, version FROM asyncq_lanes WHERE name = v.name AND id = v.id LIMIT 1
         ) l
     ), closed AS (
@@ -92,6 +94,7 @@ class EmptiedLane(Protocol):
     id: int
     name: str
     head: int
+    version: int
 
 
 async def open_all(
@@ -164,13 +167,13 @@ async def close_if_empty(
 ) -> Callable[[], list[int]]:
     """Remove lanes that a worker at that version found empty from their heads on.
 
-    A head of 0 stands for a lane that the transaction has entered, and may have opened.
+    A lane above that version is one that this transaction has entered, and may have opened.
     After the commit, the function tells which of them have stayed, because jobs had joined them.
     """
     if not (tx := work.optimistic):
         await close(work, {lane.id: lane.name for lane in emptied})
         return list
-    columns = [list(map(attrgetter(name), emptied)) for name in ("name", "id", "head")]
+    columns = [list(map(attrgetter(name), emptied)) for name in ("name", "id", "head", "version")]
     tx.changed = True
     refilled = tx.collect(_CLOSE_IF_EMPTY, *columns, version)
     return lambda: from_json(refilled())

@@ -43,12 +43,19 @@ class Session:
     server_clock: ServerClock = field(default_factory=ServerClock)
     experience: Experience = field(default_factory=Experience)
 
-    async def query(self, sql: str, params: Sequence[Any]) -> Rows:
+    async def query(self, sql: str, params: Sequence[Any], writes: bool = False) -> Rows:
         connection = self.connection
-        if self.proxied and not connection.is_in_transaction():
+        if writes:
+            await self.end_reading()
+        elif self.proxied and not connection.is_in_transaction():
             settings = set_all(WRITER_SETTINGS | no_timeouts(connection), "LOCAL")
             await connection.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; {settings}")
         return await connection.fetch(sql, *params)
+
+    async def end_reading(self) -> None:
+        """Behind a pooler, reads share a transaction, because settings last no longer than one."""
+        if self.connection.is_in_transaction():
+            await self.connection.execute("ROLLBACK")
 
     async def read_meta(self, watermark: Watermark) -> Sequence[Any]:
         """Anything unusual is left to a transaction that holds the lock."""
@@ -85,8 +92,8 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
             raise NeedsLock
         return cls(session, watermark, now, asks or is_retry, is_retry)  # a conflict brings news
 
-    async def _query(self, sql: str, params: Sequence[Any]) -> Rows:
-        return await self._session.query(sql, params)
+    async def _query(self, sql: str, params: Sequence[Any], writes: bool) -> Rows:
+        return await self._session.query(sql, params, writes)
 
     async def _read_meta(self) -> Sequence[Any]:
         return await self._session.read_meta(self._watermark)
@@ -99,8 +106,7 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
 
     async def prepare_call(self, **writer: int) -> tuple[Any, ...] | None:
         """The procedure's arguments, if there is any need to call it."""
-        if self._session.connection.is_in_transaction():
-            await self._session.connection.execute("ROLLBACK")
+        await self._session.end_reading()
         if self.has_nothing_to_commit:
             self.meta = self.known
             return None
