@@ -6,7 +6,7 @@ twice or pass a limit. An optimistic claim that loses a race is taken back.
 """
 
 import json
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from heapq import nsmallest
 from itertools import islice
@@ -21,13 +21,14 @@ from asyncq.tables.claims import HeadReader, ReadyJob
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
-from asyncq.values.times import NEVER
+from asyncq.values.times import MILLISECOND, NEVER
 
 SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
 _DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
 _PLENTY = 200  # of those, so that rivals will hardly have emptied the lane since
 _CONTESTED_FOR = 20
+_LOOK_AGAIN = 10 * MILLISECOND
 _FEW_LANES = 250  # among more, each one's share would be too small to pay
 _REKEYED_AT_ONCE = 1_000
 
@@ -56,7 +57,8 @@ class LaneCache:
         self._read_deep = False
         self._contested = 0  # for this many more reads, it reserves lanes
         self._lead = 0  # how many lanes rivals took between its last two reservations
-        self._passed_over: deque[tuple[int, list[Lane]]] = deque()  # until that time
+        self._reserved: set[Lane] = set()
+        self._passed_over: list[Lane] = []  # in the last claim, as others had reserved them
         # What the last claim did, until it is known to be committed.
         self._taken: dict[Lane, None] = {}
         self._own: list[Lane] = []  # they stand for its own jobs, until the store shows those
@@ -85,15 +87,14 @@ class LaneCache:
         if not caught_up or any(lane.suspect == LAST_CHANCE for lane in running.values()):
             free = 0  # the lanes that are still unread may have the better right
         await self._follow_others(work, caught_up)
-        while self._passed_over and self._passed_over[0][0] <= work.now:
-            for lane in reversed(self._passed_over.popleft()[1]):
-                self._put_first(lane)
+        while self._passed_over:
+            self._put_first(self._passed_over.pop())
         if free:
             self.gates.call_lines(free)
             free = await self._choose(work, free, running, claims)
         opens = await self.gates.end(work, free) if self.gates.by_name or claims else NEVER
         if self._passed_over:
-            opens = min(opens, self._passed_over[0][0])
+            opens = min(opens, work.now + _LOOK_AGAIN)
         unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
         return claims, work.now if unfinished else opens if free else NEVER
 
@@ -101,6 +102,7 @@ class LaneCache:
         """Call it once the claims are recorded."""
         for lane in self._own:
             lane.head = 0
+        await lane_reservations.release(work, self._reserved.difference(self._emptied))
         if self._emptied:
             self._refilled = await lanes.close_if_empty(work, self._emptied, self.version)
         if work.optimistic and work.optimistic.changed and (self._own or expects_news):
@@ -109,6 +111,7 @@ class LaneCache:
     def committed(self, claims: Iterable[Claim], last_lane: int) -> bool:
         """Follow what the store really gave. Tell whether there are jobs that it has not seen."""
         self._remove_own()
+        self._reserved.clear()
         for lane, claimed in claims:
             lane.head = max(lane.head, claimed[-1].id + 1)
         refilled = set(self._refilled())
@@ -282,8 +285,8 @@ class LaneCache:
             self._forget(lane, free)
         for lane in of_others:
             self._set_aside(lane, free)
-        if of_others:
-            self._passed_over.append((work.now + lane_reservations.LASTS, of_others))
+        self._passed_over += of_others
+        self._reserved.update(got)
         taken = len(of_others) + len(gone)
         self._lead = min(max(taken, self._lead * 7 // 8), _LANES_AT_ONCE)
         self._contested = _CONTESTED_FOR if taken else self._contested - 1

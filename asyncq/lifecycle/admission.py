@@ -2,21 +2,21 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
 from asyncq.lifecycle import deduplication
 from asyncq.lifecycle.deduplication import Parent
 from asyncq.lifecycle.transitions import end, place
-from asyncq.tables import counts, handles, sessions
+from asyncq.tables import handles, sessions
 from asyncq.tables.job_row import Alike, JobRow
 from asyncq.tables.twins import Identity
 from asyncq.tables.unit_of_work import PAGE, UnitOfWork
 from asyncq.values.checks import digest
 from asyncq.values.drafts import Draft, JobRef, Options, Policy, Submission
 from asyncq.values.errors import AsyncqError, JobNotFound, QueueFull
-from asyncq.values.info import QUEUED, RETRYABLE
+from asyncq.values.info import RETRYABLE
 
 
 async def admit(
@@ -57,6 +57,8 @@ class Admission:
         self._newest = newest
         self.plain = False
         self._room: dict[str, int] = {}  # by task, for those with max_waiting
+        self._unstarted: Mapping[str, int] = {}
+        self._most_unstarted: dict[str, int] = {}  # with which what was let in still fits
         self._twins: dict[Identity, JobRow | None] = {}
         self._alike: dict[tuple[Policy, str | None, Options, int], JobRow] = {}
         self._unplaced: dict[int, JobRow] = {}
@@ -127,6 +129,7 @@ class Admission:
 
     async def store(self) -> None:
         work, ending_at_once = self._work, self._ending_at_once.values()
+        work.require_unstarted(self._most_unstarted)
         rows = [*self._alike.values(), *self._unplaced.values()]
         newest = self._newest and not any(row.stored for row in rows)
         await place(work, rows, newest)
@@ -239,8 +242,8 @@ class Admission:
     async def _measure_room(self, policies: set[Policy]) -> None:
         self._room = {policy.task: policy.max_waiting for policy in policies if policy.max_waiting}
         if self._room:
-            for task, name, n in await counts.of_tasks(self._work, self._room):
-                self._room[task] += n if name == "again" else -n if name in QUEUED else 0
+            self._unstarted = await self._work.count_unstarted(self._room)
+            self._room = {task: n - self._unstarted[task] for task, n in self._room.items()}
 
     async def _refusal(self, submission: Submission) -> AsyncqError | None:
         drafts, options = submission
@@ -267,4 +270,7 @@ class Admission:
                 )
         for policy, count in needed.items():
             self._room[policy.task] -= count
+            self._most_unstarted[policy.task] = (
+                self._unstarted[policy.task] + self._room[policy.task]
+            )
         return None

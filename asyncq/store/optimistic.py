@@ -6,11 +6,15 @@ each read still gives the same rows. So a commit that passes is one that the rul
 under the lock, and the rule need not know the difference. One that fails is tried again.
 
 A read that has lately found nothing is not even made: the commit checks that guess like any other.
+A read that must see the rule's own writes is made in a *rehearsal*, which the server rolls back.
 """
 
+import json
+import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from asyncq.store import provisional
@@ -22,8 +26,9 @@ _MOST_READS = 24  # a longer transaction would hardly pass
 _MOST_STEPS = 400
 _TRUST = 2  # empty reads in a row, after which the next is guessed
 _DISTRUST = 8  # as many more, after one that was not empty
-_AVOID_FOR = 50  # transactions, after a read turned out to need the rule's own writes
+_REHEARSALS = 100  # of a read, after it seemed to need the rule's own writes
 _HASHED = "SELECT t.*, hashtextextended(t::text, 0) FROM ({}) t"
+_AS_JSON = "SELECT coalesce(json_agg(r), '[]')::text FROM ({}) r"
 _DIGEST = "SELECT coalesce(sum(hashtextextended(t::text, 0)), 0) FROM ({}) t"
 # What a rule may change in `Meta`. The commit applies the difference.
 _COUNTERS = ("last_event", "last_revision", "notices", "last_move", "folded")
@@ -31,7 +36,7 @@ _FIXED = ("format", "last_lane", "clock", "epoch", "id_offset", "origin")
 
 
 class Step(NamedTuple):
-    kind: Literal["write", "check", "shortcut", "define", "collect"]
+    kind: Literal["write", "check", "shortcut", "define", "collect", "rehearse"]
     sql: str
     params: Sequence[Any]
     expected: int = 0  # a check's one value, or how many numbers are defined
@@ -43,7 +48,7 @@ class Experience:
 
     def __init__(self) -> None:
         self.emptiness: Counter[str] = Counter()
-        self.needs_own_writes: Counter[str] = Counter()
+        self.rehearsals: Counter[str] = Counter()
 
 
 class OptimisticTransaction(Transaction):
@@ -68,25 +73,35 @@ class OptimisticTransaction(Transaction):
     async def _query(self, sql: str, params: Sequence[Any], writes: bool) -> Rows: ...
 
     @abstractmethod
+    async def _rehearse(self, last: Step) -> str:
+        """Have the server go through the steps so far and that one, and then undo them all."""
+
+    @abstractmethod
     async def _read_meta(self) -> Sequence[Any]: ...
 
     # For any rule
 
     async def fetch(self, sql: str, *params: Any) -> Rows:
-        emptiness, avoided = self._experience.emptiness, self._experience.needs_own_writes
+        emptiness, rehearsals = self._experience.emptiness, self._experience.rehearsals
         rows: Rows = ()
-        if self.is_retry or emptiness[sql] < _TRUST:
-            if self.changed and avoided[sql] > 0:
-                avoided[sql] -= 1
-                raise NeedsLock
+        rehearsed = (self.is_retry or rehearsals[sql] > 0) and _may_affect(self.steps, sql)
+        if rehearsed:
+            rehearsals[sql] -= 1
+            self._count_read()
+            text = await self._rehearse(
+                Step("rehearse", _AS_JSON.format(_HASHED.format(sql)), params)
+            )
+            rows = json.loads(text, object_pairs_hook=lambda pairs: [value for _, value in pairs])
+        elif self.is_retry or emptiness[sql] < _TRUST:
             rows = await self.peek(_HASHED.format(sql), *params)
             emptiness[sql] = -_DISTRUST if rows else min(emptiness[sql] + 1, _TRUST)
         digest = sum([row[-1] for row in rows])
         self._add(Step("check", _DIGEST.format(sql), params, digest, sql))
-        return [row[:-1] for row in rows]
+        return [tuple(row)[:-1] for row in rows]
 
     async def peek(self, sql: str, *params: Any) -> Rows:
-        return await self._ask(sql, params, writes=False)
+        self._count_read()
+        return await self._query(sql, params, writes=False)
 
     async def write(self, sql: str, *params: Any) -> None:
         self.changed = True
@@ -136,7 +151,8 @@ class OptimisticTransaction(Transaction):
 
     async def advise(self, sql: str, *params: Any) -> Rows:
         """Run a statement at once and by itself. No result may depend on what it writes."""
-        return await self._ask(sql, params, writes=True)
+        self._count_read()
+        return await self._query(sql, params, writes=True)
 
     def require_none(self, sql: str, *params: Any) -> None:
         """Commit only if the query then finds nothing."""
@@ -175,15 +191,12 @@ class OptimisticTransaction(Transaction):
     def increments(self) -> list[int]:
         return [getattr(self.meta, name) - getattr(self._start, name) for name in _COUNTERS]
 
-    def learn_from(self, failed: int) -> bool:
-        """Take note of the step that did not pass, and tell whether another try could."""
-        if (read := self.steps[failed].read) is None:
-            return True
-        self._experience.emptiness[read] = -_DISTRUST
-        if self.is_retry and any(_may_affect(step, read) for step in self.steps[:failed]):
-            self._experience.needs_own_writes[read] = _AVOID_FOR
-            return False
-        return True
+    def learn_from(self, failed: int) -> None:
+        """Take note of the step that did not pass."""
+        if read := self.steps[failed].read:
+            self._experience.emptiness[read] = -_DISTRUST
+            if _may_affect(self.steps[:failed], read):
+                self._experience.rehearsals[read] = _REHEARSALS
 
     def _start_from(self, meta: Sequence[Any]) -> None:
         self.known = Meta(*meta)
@@ -191,11 +204,10 @@ class OptimisticTransaction(Transaction):
         for counters in (self._start, self.meta):
             counters.last_event, counters.last_revision = Kind.EVENT.base, Kind.REVISION.base
 
-    async def _ask(self, sql: str, params: Sequence[Any], writes: bool) -> Rows:
+    def _count_read(self) -> None:
         self._reads += 1
         if self._reads > _MOST_READS:
             raise NeedsLock
-        return await self._query(sql, params, writes)
 
     def _add(self, step: Step) -> None:
         if len(self.steps) >= _MOST_STEPS:
@@ -209,6 +221,16 @@ def _last(kind: Kind, taken: int, count: int) -> range:
     return range(kind.base + taken - count + 1, kind.base + taken + 1)
 
 
-def _may_affect(step: Step, read: str) -> bool:
-    table = step.sql.partition("asyncq_")[2].partition(" ")[0]
-    return step.read is None and f"asyncq_{table}" in read
+def _may_affect(steps: Sequence[Step], read: str) -> bool:
+    tables = _tables(read)
+    return any(not (step.read or tables.isdisjoint(_written(step.sql))) for step in steps)
+
+
+@lru_cache(2048)
+def _tables(sql: str) -> frozenset[str]:
+    return frozenset(re.findall(r"asyncq_\w+", sql))
+
+
+@lru_cache(2048)
+def _written(sql: str) -> list[str]:
+    return re.findall(r"(?:INSERT INTO|UPDATE|DELETE FROM) (asyncq_\w+)", sql)

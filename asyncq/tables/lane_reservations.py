@@ -2,10 +2,10 @@
 
 Every worker has the same lanes next in turn. If those hold a job or two each, only one commit in a
 round could pass. So a worker that has lost such a race reserves lanes as it reads them, and others
-pass those over. A reservation is only advice: it takes no part in any commit, and soon runs out.
+pass those over. A reservation is only advice. It ends with that poll's commit, or soon runs out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from pydantic_core import from_json
@@ -73,3 +73,9 @@ async def reserve[Lane: WantedLane](
     for lane in wanted[:reached]:
         fates.get(lane.id, result.gone).append(lane)
     return result
+
+
+async def release(work: UnitOfWork, lanes: Collection[WantedLane]) -> None:
+    if lanes:
+        sql = "UPDATE asyncq_lanes SET reserved_until = 0 WHERE version = ANY($1)"
+        await work.write(sql, [lane.version for lane in lanes])

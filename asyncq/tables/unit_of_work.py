@@ -6,7 +6,7 @@ keeps the counters and the journal in step, so that no rule has to remember to.
 
 from abc import ABC
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -76,6 +76,12 @@ class UnitOfWork(JobReader):
 
     def final(self, ids: Sequence[int]) -> Sequence[int]:
         return self.raw.final(ids)
+
+    async def count_unstarted(self, tasks: Collection[str]) -> Mapping[str, int]:
+        return await counts.count_unstarted(self.raw, tasks)
+
+    def require_unstarted(self, most: Mapping[str, int]) -> None:
+        counts.require_unstarted(self.raw, most)
 
     def held_rows(self) -> Iterable[JobRow]:
         return self._rows.values()

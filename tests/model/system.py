@@ -16,6 +16,7 @@ from asyncq.lifecycle import crash_recovery
 from asyncq.lifecycle.endings import Hold, Outcome
 from asyncq.store.location import locate
 from asyncq.store.postgres.optimistic import PostgresOptimisticTransaction
+from asyncq.tables import lane_reservations
 from asyncq.tables.job_store import JobStore
 from asyncq.values.times import to_datetime
 from asyncq.worker import task_selection
@@ -64,7 +65,7 @@ class Worker:
             raise RolledBack
 
         if after_rollback:
-            with suppress(RolledBack):
+            with suppress(RolledBack), patch.object(lane_reservations, "LASTS", 0):
                 self._system.call(self.store.write, poll_in_vain)
         among_peers, are_peers = [False], FairQueue.are_peers
 
@@ -121,16 +122,20 @@ class System:
     @contextmanager
     def interrupted(self, action):
         """Run `action`, which must use the other store, just before the next optimistic commit."""
-        commit, ran = PostgresOptimisticTransaction.call, []
+        commit, ran = PostgresOptimisticTransaction.commit, []
 
-        async def commit_late(*args):
-            if action and not ran:
+        async def commit_late(tx):
+            if action and not (ran or tx.has_nothing_to_commit):
                 with ThreadPoolExecutor(1) as thread:
                     ran.append(None)
                     ran[0] = thread.submit(action)
-            await commit(*args)
+            await commit(tx)
 
-        with patch.object(PostgresOptimisticTransaction, "call", commit_late):
+        # The referee does not know of reservations, which may change the order for a moment.
+        with (
+            patch.object(PostgresOptimisticTransaction, "commit", commit_late),
+            patch.object(lane_reservations, "LASTS", 0 if action else lane_reservations.LASTS),
+        ):
             yield ran
         for future in ran:
             future.result()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
@@ -11,9 +11,26 @@ from asyncq.store.interface import NeedsLock
 from asyncq.store.optimistic import Step
 from asyncq.store.provisional import Kind
 
-_KINDS = {"write": "w", "check": "k", "shortcut": "s", "define": "d", "collect": "c"}
+_KINDS = {
+    "write": "w",
+    "check": "k",
+    "shortcut": "s",
+    "define": "d",
+    "collect": "c",
+    "rehearse": "r",
+}
 _MOST_CHARACTERS = 100_000_000
 _PLACEHOLDER = re.compile(r"\$(\d+)")
+
+
+class Arguments(NamedTuple):
+    preparations: list[str]
+    kinds: str  # a letter for each step
+    templates: list[str]  # for format()
+    expected: list[str]
+    ends: list[int]  # of each step's parameters
+    params: list[str | None]
+    marked: list[int]  # those that hold provisional numbers; negative for arrays
 
 
 class Statements:
@@ -26,7 +43,7 @@ class Statements:
     def __len__(self) -> int:
         return len(self._templates)
 
-    def encode(self, steps: Sequence[Step]) -> tuple[Any, ...]:
+    def encode(self, steps: Sequence[Step]) -> Arguments:
         params: list[str | None] = []
         ends, marked = [], []
         for step in steps:
@@ -49,7 +66,7 @@ class Statements:
         templates = [self._templates.get(s.sql) or self._add(s, preparations) for s in steps]
         kinds = "".join([_KINDS[step.kind] for step in steps])
         expected = [str(step.expected) for step in steps]
-        return preparations, kinds, templates, expected, ends, params, marked
+        return Arguments(preparations, kinds, templates, expected, ends, params, marked)
 
     def _add(self, step: Step, preparations: list[str]) -> str:
         if self._can_prepare:
@@ -64,7 +81,10 @@ class Statements:
 
 
 def _array(items: list[Any]) -> tuple[str | None, bool]:
-    """A list as PostgreSQL spells an array, and whether it holds a provisional number."""
+    """A list as PostgreSQL spells an array, and whether it holds a provisional number.
+
+    A run of new jobs' ids is only their places, as in `1:10`.
+    """
     first = next((item for item in items if item is not None), 0)
     if not isinstance(first, str):
         start = first - Kind.JOB.base

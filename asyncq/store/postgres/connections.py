@@ -24,6 +24,7 @@ KEEPALIVES = {
     "tcp_user_timeout": "30000",
 }
 
+NO_ANSWER = 20.0  # seconds after which a silent connection counts as broken
 _CONNECT_TIMEOUT = 5.0  # seconds, for each host
 
 # Broken connections, rollbacks, too many connections, lock timeouts, and shutdowns.

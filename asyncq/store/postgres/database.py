@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,19 +17,16 @@ from asyncq.store.interface import (
     Clock,
     Closable,
     CommitInDoubt,
-    Conflict,
     Database,
-    NeedsLock,
     Reader,
     Transaction,
-    Watermark,
     meta_values,
     only_row,
 )
 from asyncq.store.location import Location
 from asyncq.store.postgres import connections, procedure
 from asyncq.store.postgres.calls import Statements
-from asyncq.store.postgres.connections import KEEPALIVES, Connection
+from asyncq.store.postgres.connections import KEEPALIVES, NO_ANSWER, Connection
 from asyncq.store.postgres.expressions import (
     LOCK_SPACE,
     NOBODY_FOLLOWS_EVENTS,
@@ -42,10 +38,9 @@ from asyncq.store.postgres.expressions import (
 )
 from asyncq.store.postgres.listening import LastingConnection, Listener
 from asyncq.store.postgres.optimistic import (
+    Committer,
     PostgresOptimisticTransaction,
     Session,
-    came_before_the_commit,
-    is_missing,
 )
 from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
 from asyncq.store.postgres.server_clock import local_time
@@ -53,7 +48,6 @@ from asyncq.store.postgres.sessions import PostgresReader, PostgresTransaction, 
 from asyncq.values.errors import StoreError, StoreFull, StoreUnavailable
 from asyncq.values.times import HOUR
 
-_NO_ANSWER = 20.0  # seconds after which a silent connection counts as broken
 _LOCK = f"SELECT pg_advisory_xact_lock({LOCK_SPACE}, {{key}})"
 _MOST_STATEMENTS = 2_000  # prepared on one connection
 _MOST_IDLE = 5.0  # seconds, so that a frozen process cannot keep the lock from everyone else
@@ -116,14 +110,12 @@ class PostgresDatabase(Database):
 
     def __init__(self, location: Location, durable: bool, create: bool, clock: Clock | None):
         self._location, self._create, self._clock = location, create, clock
-        self._durable = durable
         self._settings = WRITER_SETTINGS | _LOCKING
         if not durable:
             self._settings["synchronous_commit"] = "off"
         self._read_meta = _READ_META.format(sync=SYNC_THE_COMMIT if durable else "NULL")
-        self.watermark = Watermark()
-        self._lock_key = 0
-        self._procedure_failed = False
+        self._committer = Committer(durable, clock)
+        self.watermark = self._committer.watermark
         self._absent: set[int] = set()
         self._opening = asyncio.Lock()
         self._proxied: bool | None = None  # unknown until the store is open
@@ -133,8 +125,6 @@ class PostgresDatabase(Database):
         self._in_doubt: Transaction | None = None
         self._began_at = math.inf
         self._leeway = 1  # times the usual timeouts
-        self._identity = secrets.randbits(62)
-        self._serial = 0
         self._missing_since: dict[int, float] = {}
         self._last_look = 0.0
 
@@ -153,67 +143,45 @@ class PostgresDatabase(Database):
             settings = set_all(self._settings | no_timeouts(connection), "LOCAL")
         if self._leeway > 1:
             settings += set_all({_IDLE_TIMEOUT: f"{_MOST_IDLE * self._leeway}s"}, "LOCAL")
-        await connection.execute(_BEGIN + settings + _LOCK.format(key=self._lock_key))
+        await connection.execute(_BEGIN + settings + _LOCK.format(key=self._committer.lock_key))
         asked_at = local_time()
         *meta, now, origin, _ = only_row(await connection.fetch(self._read_meta))
         session.server_clock.set(now, asked_at)
         schema.check_format(meta[0], self._location.name)
         now = self._clock() if self._clock else now
         self._tx = tx = PostgresTransaction(connection, meta, now, origin)
-        if tx.meta.origin != origin or self._procedure_failed:
+        if tx.meta.origin != origin or self._committer.needs_lock:
             await _make_what_is_missing(connection)
-            tx.origin, self._procedure_failed = await tx.value(f"SELECT {ORIGIN}"), False
-        tx.absent, tx.timeout = self._absent, _NO_ANSWER * self._leeway
+            tx.origin, self._committer.needs_lock = await tx.value(f"SELECT {ORIGIN}"), False
+        tx.absent, tx.timeout = self._absent, NO_ANSWER * self._leeway
         self._began_at = time.monotonic()
         return tx
 
     async def begin_optimistic(self, is_retry: bool) -> Transaction:
-        session = await self._open_writer()
-        self._tx = None
-        if self._procedure_failed:
-            raise NeedsLock
-        tx = await PostgresOptimisticTransaction.begin(
-            session, self.watermark, self._clock, is_retry
-        )
-        self._tx, tx.absent = tx, self._absent
-        return tx
+        session, self._tx = await self._open_writer(), None
+        self._tx = await PostgresOptimisticTransaction.begin(session, self._committer, is_retry)
+        self._tx.absent = self._absent
+        return self._tx
 
     async def commit(self) -> None:
         tx = self._tx
         assert self._writer and tx
-        self._serial += tx.changed
-        if isinstance(tx, PostgresOptimisticTransaction):
-            await self._commit_optimistic(tx, self._writer.connection)
-        else:
+        self._committer.serial += tx.changed
+        if isinstance(tx, PostgresTransaction):
             await self._commit_locked(tx, self._writer.connection)
             self._writer.meta = meta_values(tx.meta)
             self._leeway, self._began_at = 1, math.inf
-
-    async def _commit_optimistic(
-        self, tx: PostgresOptimisticTransaction, connection: Connection
-    ) -> None:
-        arguments = await tx.prepare_call(
-            lock_key=self._lock_key,
-            writer=self._identity,
-            serial=self._serial,
-            has_own_clock=int(self._clock is not None),
-        )
+            return
         try:
-            if arguments:
-                await tx.call(self._durable, arguments, _NO_ANSWER)
-        except Conflict, NeedsLock:
-            raise
+            await tx.commit()
         except Exception as error:
-            connection.terminate()  # it may lack some of the statements that it was to prepare
-            # It may be missing. Behind a pooler, it cannot lift the server's limits on time.
-            self._procedure_failed = bool(self._proxied) or is_missing(error)
-            if tx.changed and not came_before_the_commit(error):
+            if tx.may_be_stored:
                 self._doubt(tx, self.explain(error) or error)
             raise
 
     async def _commit_locked(self, tx: PostgresTransaction, connection: Connection) -> None:
         if tx.changed:
-            await tx.write(_NOTE_COMMIT, self._identity, self._serial, tx.now)
+            await tx.write(_NOTE_COMMIT, self._committer.identity, self._committer.serial, tx.now)
             if await tx.send(NOBODY_FOLLOWS_EVENTS):
                 tx.news.discard(("events", 0))
         notify = "".join(f"NOTIFY asyncq_{channel}, '{sender}'; " for channel, sender in tx.news)
@@ -233,15 +201,17 @@ class PostgresDatabase(Database):
         locked = await self.begin()  # so the old transaction is over, or has yet to arrive
         assert self._writer and isinstance(locked, PostgresTransaction)
         [(serial, job_ids, answers)] = await locked.fetch(
-            _SETTLE_DOUBT, self._identity, self._serial, locked.now
+            _SETTLE_DOUBT, self._committer.identity, self._committer.serial, locked.now
         )
-        if serial == self._serial and isinstance(self._in_doubt, PostgresOptimisticTransaction):
+        if serial == self._committer.serial and isinstance(
+            self._in_doubt, PostgresOptimisticTransaction
+        ):
             await self._in_doubt.recall(locked, job_ids, answers)
             self._in_doubt.meta = locked.meta
         await self._writer.connection.execute("COMMIT")  # it also syncs what came before
         self._began_at = math.inf
-        committed: bool = serial == self._serial
-        self._serial += 1
+        committed: bool = serial == self._committer.serial
+        self._committer.serial += 1
         return committed
 
     async def rollback(self) -> None:
@@ -326,7 +296,7 @@ class PostgresDatabase(Database):
         # Behind a pooler nothing may outlast a transaction: no setting, no prepared statement.
         connection = await connections.connect(
             self._location,
-            command_timeout=_NO_ANSWER,
+            command_timeout=NO_ANSWER,
             statement_cache_size=0 if proxied else 512,
             max_cacheable_statement_size=0,
             max_cached_statement_lifetime=0,
@@ -344,15 +314,15 @@ class PostgresDatabase(Database):
         """Check and migrate the store, and tell whether a pooler stands in between."""
         name = self._location.name
         connection = await connections.connect(
-            self._location, command_timeout=_NO_ANSWER, statement_cache_size=0
+            self._location, command_timeout=NO_ANSWER, statement_cache_size=0
         )
         try:
             proxied = await connections.is_proxied(connection)
             settings = _LOCKING | KEEPALIVES | no_timeouts(connection)
             await connection.execute(_BEGIN + set_all(settings, "LOCAL"))
-            self._lock_key, found = await _find_store(connection, name)
+            self._committer.lock_key, found = await _find_store(connection, name)
             if schema.needs_migration(found, name, self._create):
-                await connection.execute(_LOCK.format(key=self._lock_key))
+                await connection.execute(_LOCK.format(key=self._committer.lock_key))
                 _, found = await _find_store(connection, name)
                 schema.check_format(found, name)
                 await schema.migrate(partial(connection.execute, timeout=3600), "postgres", found)

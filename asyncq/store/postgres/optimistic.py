@@ -1,8 +1,9 @@
 """Optimistic transactions on one PostgreSQL connection."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import asyncpg
 
@@ -18,10 +19,10 @@ from asyncq.store.interface import (
     Watermark,
     only_row,
 )
-from asyncq.store.optimistic import Experience, OptimisticTransaction
+from asyncq.store.optimistic import Experience, OptimisticTransaction, Step
 from asyncq.store.postgres import procedure
 from asyncq.store.postgres.calls import Statements
-from asyncq.store.postgres.connections import Connection
+from asyncq.store.postgres.connections import NO_ANSWER, Connection
 from asyncq.store.postgres.expressions import ORIGIN, SERVER_TIME, WRITER_SETTINGS
 from asyncq.store.postgres.server_clock import ServerClock, local_time
 from asyncq.store.postgres.sessions import no_timeouts, set_all
@@ -30,6 +31,19 @@ from asyncq.store.schema import MIGRATIONS
 
 _READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME}, {ORIGIN} FROM asyncq_meta"
 _SLOWEST_LINK = 10_000  # characters a second, for which a call must still be given time
+
+
+@dataclass(slots=True)
+class Committer:
+    """One store's side of its transactions, which outlasts any connection."""
+
+    durable: bool
+    clock: Clock | None
+    watermark: Watermark = field(default_factory=Watermark)
+    lock_key: int = 0
+    identity: int = field(default_factory=lambda: secrets.randbits(62))
+    serial: int = 0  # of its last commit
+    needs_lock: bool = False  # for its next transaction
 
 
 @dataclass(slots=True)
@@ -69,34 +83,42 @@ class Session:
         return self.meta
 
 
+class _Answer(NamedTuple):
+    meta: Meta
+    job_ids: list[int] | None
+    answers: list[int]
+    collected: list[str]
+
+
 class PostgresOptimisticTransaction(OptimisticTransaction):
     dialect = "postgres"
     origin_sql = ORIGIN
 
     def __init__(
-        self, session: Session, watermark: Watermark, now: int, fresh: bool, is_retry: bool
+        self, session: Session, committer: Committer, now: int, fresh: bool, is_retry: bool
     ) -> None:
         assert session.meta
         super().__init__(session.meta, now, session.experience, fresh, is_retry)
-        self._session, self._watermark = session, watermark
+        self.may_be_stored = False
+        self._session, self._committer = session, committer
 
     @classmethod
-    async def begin(
-        cls, session: Session, watermark: Watermark, clock: Clock | None, is_retry: bool
-    ) -> PostgresOptimisticTransaction:
-        tell_time = clock or session.server_clock.now
+    async def begin(cls, session: Session, committer: Committer, is_retry: bool) -> Self:
+        if committer.needs_lock:
+            raise NeedsLock
+        tell_time = committer.clock or session.server_clock.now
         if asks := session.meta is None or (now := tell_time()) is None:
-            await session.read_meta(watermark)
+            await session.read_meta(committer.watermark)
             now = tell_time()
         if now is None:
             raise NeedsLock
-        return cls(session, watermark, now, asks or is_retry, is_retry)  # a conflict brings news
+        return cls(session, committer, now, asks or is_retry, is_retry)  # a conflict brings news
 
     async def _query(self, sql: str, params: Sequence[Any], writes: bool) -> Rows:
         return await self._session.query(sql, params, writes)
 
     async def _read_meta(self) -> Sequence[Any]:
-        return await self._session.read_meta(self._watermark)
+        return await self._session.read_meta(self._committer.watermark)
 
     async def find_present(self, tokens: Sequence[int]) -> set[int]:
         raise NeedsLock
@@ -104,54 +126,65 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
     async def skip_ids(self, count: int, at_least_after: int) -> None:
         raise NeedsLock
 
-    async def prepare_call(self, **writer: int) -> tuple[Any, ...] | None:
-        """The procedure's arguments, if there is any need to call it."""
-        await self._session.end_reading()
+    async def commit(self) -> None:
         if self.has_nothing_to_commit:
+            await self._session.end_reading()
             self.meta = self.known
-            return None
-        senders = {sender for channel, sender in self.news if channel == "work"}
-        seen_job, seen_event = self._watermark.read()
-        numbers = writer | {
-            "sender": self.sender if senders <= {self.sender} else 0,
-            "now": self.now,
-            "base": BASE,
-            "changed": int(self.changed),
-            "tell_work": int(bool(senders)),
-            "tell_events": int(("events", 0) in self.news),
-            "seen_job": seen_job,
-            "seen_event": seen_event,
-            "job_count": self.job_count,
-            "first_due": self.first_due,
-            "last_job": self.meta.last_job,
-        }
-        relied_on = self.relied_on | {"format", "epoch"}
-        given = [numbers[name] for name in procedure.NUMBERS if name in numbers]
-        given += self.increments()
-        given += [getattr(self.known, n) if n in relied_on else None for n in procedure.RELIED_ON]  # type: ignore[misc]
-        return given, *self._session.statements.encode(self.steps)
+        else:
+            self.meta, job_ids, answers, self.collected = await self._call(self.steps)
+            self._take_numbers(job_ids, answers)
 
-    async def call(self, durable: bool, arguments: tuple[Any, ...], patience: float) -> None:
-        session, asked_at = self._session, local_time()
-        session.meta = None
-        patience += sum(map(len, filter(None, arguments[-2]))) / _SLOWEST_LINK
-        answer = await session.connection.fetchrow(
-            procedure.CALL, durable, *arguments, timeout=patience
-        )
-        assert answer
-        (status, server_time, *meta), job_ids, answers, self.collected = answer
-        self._take_numbers(job_ids, answers)
+    async def _rehearse(self, last: Step) -> str:
+        return (await self._call([*self.steps, last])).collected[0]
+
+    async def _call(self, steps: list[Step]) -> _Answer:
+        session, committer = self._session, self._committer
+        await session.end_reading()
+        arguments = session.statements.encode(steps)
+        patience = NO_ANSWER + sum(map(len, filter(None, arguments.params))) / _SLOWEST_LINK
+        session.meta, asked_at = None, local_time()
+        try:
+            [((status, server_time, *values), *rest)] = await session.connection.fetch(
+                procedure.CALL, committer.durable, self._numbers(), *arguments, timeout=patience
+            )
+        except Exception as error:
+            session.connection.terminate()  # it may lack some of what it was to prepare
+            missing = isinstance(error, asyncpg.UndefinedFunctionError)
+            # Behind a pooler, the procedure cannot lift the server's limits on time.
+            committer.needs_lock = missing or session.proxied
+            refused = missing or getattr(error, "hint", None) == procedure.NOT_STORED
+            self.may_be_stored = self.changed and steps is self.steps and not refused
+            raise
         if status == procedure.NEEDS_LOCK:
             raise NeedsLock
         session.server_clock.set(server_time, asked_at)
-        self.meta = Meta(*meta, self.origin)  # type: ignore[call-arg]
-        if (self.meta.format, self.meta.epoch) == (self.known.format, self.known.epoch):
-            session.meta = [*meta, self.origin]
-        if status != procedure.PASSED:
-            if status == procedure.OUTDATED:
-                raise Conflict
-            sql = self.steps[status - 1].read or self.steps[status - 1].sql
-            raise Conflict(sql) if self.learn_from(status - 1) else NeedsLock(sql)
+        values.append(self.origin)
+        meta = Meta(*values)
+        if (meta.format, meta.epoch) == (self.known.format, self.known.epoch):
+            session.meta = values
+        if status > 0:
+            self.learn_from(status - 1)
+            raise Conflict(steps[status - 1].read or steps[status - 1].sql)
+        if status == procedure.OUTDATED:
+            raise Conflict
+        return _Answer(meta, *rest)
+
+    def _numbers(self) -> list[int | None]:
+        """In the order of `procedure.NUMBERS`, and then of `procedure.RELIED_ON`."""
+        own, relied_on = self._committer, self.relied_on | {"format", "epoch"}
+        senders = {sender for channel, sender in self.news if channel == "work"}
+        return [
+            *(
+                own.lock_key,
+                own.identity,
+                own.serial,
+                self.sender if senders <= {self.sender} else 0,
+            ),
+            *(self.now, int(own.clock is not None), BASE, int(self.changed)),
+            *(int(bool(senders)), int(("events", 0) in self.news), *own.watermark.read()),
+            *(self.job_count, self.first_due, self.meta.last_job, *self.increments()),
+            *[getattr(self.known, n) if n in relied_on else None for n in procedure.RELIED_ON],
+        ]
 
     async def recall(self, locked: Reader, job_ids: list[int], answers: list[int]) -> None:
         """Make up for an answer that was lost, from what the commit noted."""
@@ -171,11 +204,3 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
         return (
             self.final(value) if type(value) is list and value and type(value[0]) is int else value
         )
-
-
-def is_missing(error: Exception) -> bool:
-    return isinstance(error, asyncpg.UndefinedFunctionError)
-
-
-def came_before_the_commit(error: Exception) -> bool:
-    return is_missing(error) or getattr(error, "hint", None) == procedure.NOT_STORED

@@ -18,7 +18,7 @@ from asyncq.store.provisional import SPAN
 from asyncq.values.times import MILLISECOND, SECOND
 
 # The first of the answer's numbers is one of these, or else the step that failed, from 1.
-PASSED, OUTDATED, NEEDS_LOCK = 0, -1, -2
+PASSED, OUTDATED, NEEDS_LOCK, REHEARSED = 0, -1, -2, -3
 NOT_STORED = "asyncq stored nothing"  # the hint of an error that came before the commit
 
 # A call's numbers, in this order.
@@ -42,8 +42,7 @@ def _final(offset: str) -> str:
         ELSE before.last_revision + {offset} - {3 * SPAN} END"""
 
 
-# A step has a kind, a template for format(), and its parameters up to `ends`. `marked` lists the
-# parameters that hold provisional numbers, negative for arrays. A run of job ids is `1:10`.
+# `calls.py` describes the steps.
 _APPLY = f"""
 CREATE OR REPLACE FUNCTION asyncq_apply(
     given bigint[], preparations text[], kinds text, templates text[], expected text[],
@@ -107,6 +106,10 @@ BEGIN
         WHEN 'k' THEN
             EXECUTE statement INTO answer;
             IF answer IS DISTINCT FROM expected[step] THEN status := step; END IF;
+        WHEN 'r' THEN
+            EXECUTE statement INTO answer;
+            collected := ARRAY[answer];
+            status := {REHEARSED};
         WHEN 's' THEN
             EXECUTE statement INTO numbers;
             IF cardinality(numbers)::text = expected[step] THEN
@@ -180,13 +183,13 @@ BEGIN
     END IF;
     applied := asyncq_apply(given, preparations, kinds, templates, expected, ends, params, marked);
     state := applied.state;
+    collected := applied.collected;
     IF state[1] <> {PASSED} THEN
         ROLLBACK;
         RETURN;
     END IF;
     ids := applied.ids;
     answers := applied.answers;
-    collected := applied.collected;
     ignored := set_config('synchronous_commit', 'off', true);
     COMMIT;
     IF durable AND {_N["changed"]} = 1 THEN
