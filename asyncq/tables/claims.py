@@ -58,7 +58,7 @@ _CLAIM_OLDEST = f"""
         SELECT task, 'again', -count(*) FROM oldest WHERE started_at IS NOT NULL GROUP BY task
         ON CONFLICT {counts.ADD_UP}
     )
-    SELECT ARRAY(SELECT id FROM oldest ORDER BY place, id)
+    SELECT ARRAY(SELECT id FROM oldest GROUP BY id ORDER BY min(place), id)
 """
 _CLAIMED = f"""
     SELECT json_agg(json_build_array(

@@ -48,6 +48,7 @@ _RESERVE = f"""
 
 class WantedLane(Protocol):
     id: int
+    name: str
     version: int
     head: int
 
@@ -77,5 +78,5 @@ async def reserve[Lane: WantedLane](
 
 async def release(work: UnitOfWork, lanes: Collection[WantedLane]) -> None:
     if lanes:
-        sql = "UPDATE asyncq_lanes SET reserved_until = 0 WHERE version = ANY($1)"
-        await work.write(sql, [lane.version for lane in lanes])
+        sql = "UPDATE asyncq_lanes SET reserved_until = 0 WHERE name = ANY($1)"
+        await work.write(sql, [lane.name for lane in lanes])

@@ -136,13 +136,13 @@ def take_own_entries(work: UnitOfWork) -> list[tuple[LaneRow, list[int]]]:
     if not ((tx := work.optimistic) and tx.notes):
         return []
     notes, tx.notes = tx.notes, []
-    return [
-        (
-            lane._replace(id=lane_id),
-            [n for job in jobs for n in (job.alike.ids if job.alike else (job.id,))],
-        )
-        for lane_id, (lane, jobs) in notes
-    ]
+    by_name: dict[str, tuple[LaneRow, list[int]]] = {}
+    for lane_id, (lane, jobs) in notes:
+        _, ids = by_name.setdefault(lane.name, (lane._replace(id=lane_id), []))
+        for job in jobs:
+            if job.lane == lane_id:  # or it has moved on
+                ids += job.alike.ids if job.alike else (job.id,)
+    return [(lane._replace(head=min(ids)), ids) for lane, ids in by_name.values() if ids]
 
 
 async def _find_open(work: UnitOfWork, names: list[str]) -> dict[str, tuple[int, int]]:

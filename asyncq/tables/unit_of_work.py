@@ -100,6 +100,7 @@ class UnitOfWork(JobReader):
         """Forget a job that is being deleted."""
         counts.take_out(self.counts, *_counted_as(row.stored))
         del self._rows[row.id]
+        row.lane = None
 
     async def load(self, ids: Iterable[int]) -> list[JobRow]:
         """Those of the jobs that exist. Each job has one `JobRow`, however often it is loaded."""
