@@ -66,7 +66,8 @@ class LaneCache:
         self._changed: Callable[[], lanes.Changes] | None = None
 
     def may_meet_gates(self, work: UnitOfWork) -> bool:
-        return bool(self.gates.by_name or self._unkeyed or work.meta.last_lane > self.version)
+        has_news = work.meta.last_lane > self.version or (work.optimistic and work.optimistic.notes)
+        return bool(self.gates.by_name or self._unkeyed or has_news)
 
     async def claim(
         self, work: UnitOfWork, free: int, running: Mapping[int, Lane]

@@ -23,6 +23,7 @@ PATIENCE = 30.0  # seconds that a caller waits for a store that is locked or out
 _WARN_AFTER = 5.0
 _MOST_REQUESTS = 2_000
 _OPTIMISTIC_TRIES = 8
+_FEW = 8
 
 # An operation serves a list of items at once, and answers each with a result or an exception.
 type Operation = Callable[[Any, list[Any]], Awaitable[Sequence[Any]]]
@@ -93,8 +94,8 @@ class Batcher:
             try:
                 async with self.busy:
                     results = await self._run(groups)
-            except _ServeApart:
-                for group in groups.values():
+            except _ServeApart as apart:
+                for group in apart.args:
                     await self._serve(group)
                 return
             except Exception as error:
@@ -147,7 +148,10 @@ class Writer(Batcher):
                 if isinstance(self._explain(error), StoreUnavailable):
                     raise
                 if len(groups) > 1:
-                    raise _ServeApart from None
+                    raise _ServeApart(*groups.values()) from None
+                [requests] = groups.values()
+                if tries and 1 < len(requests) <= _FEW:  # they may be in each other's way
+                    raise _ServeApart(*([request] for request in requests)) from None
                 # Reads from different moments can also make a rule fail. The lock will tell.
                 if not isinstance(error, Conflict):
                     if not isinstance(error, NeedsLock):

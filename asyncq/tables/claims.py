@@ -148,6 +148,8 @@ class HeadReader:
         """The new heads of lanes that others have claimed from since this was last asked."""
         if (known := max(self.seen, work.meta.folded)) >= work.meta.last_move:
             return {}
+        if work.optimistic and work.optimistic.known.last_move != work.meta.last_move:
+            work.need_lock()  # another worker's entry in this very transaction would not show
         self.seen = work.meta.last_move
         return await claim_log.read_heads(work.raw, known)
 

@@ -1,6 +1,7 @@
 """The scheduling rules against a reference model.
 
 The default run is short and seeded. ASYNCQ_TEST_EXAMPLES=5000 makes it long and random.
+ASYNCQ_TEST_SHRINK=1 also shrinks a failure, which takes minutes.
 """
 
 import asyncio
@@ -24,9 +25,7 @@ SETTINGS = settings(
     stateful_step_count=60 if LONG else 40,
     derandomize=not LONG,
     database=None,
-    phases=list(Phase)
-    if LONG and not os.environ.get("NOSHRINK")
-    else [Phase.generate],  # shrinking a failure takes minutes
+    phases=list(Phase) if os.environ.get("ASYNCQ_TEST_SHRINK") else [Phase.generate],
     deadline=None,
     report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),

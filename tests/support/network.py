@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 CLAIM = b"attempts = attempts + 1"  # sent with a connection's first claim
+_READY = b"Z\0\0\0\5I"  # from the server, when it is in no transaction
 _NEW_NETWORK = 0x40000000
 
 
@@ -30,7 +31,7 @@ class Proxy:
         self._links = {}  # a client's writer, and that towards the server
         self._serving = set()
         self._mute = False
-        self._trap = None
+        self._trap = self._stall = self._held = None
         self._port = 0
 
     async def __aenter__(self):
@@ -70,6 +71,21 @@ class Proxy:
         self._trap = delivered, containing, then, asyncio.get_running_loop().create_future()
         return self._trap[-1]
 
+    def stall_after(self, size):
+        """Stall after that many more bytes. Gives a future for that, and an event to end it."""
+        self._stall = [size, asyncio.get_running_loop().create_future(), asyncio.Event()]
+        return self._stall[1:]
+
+    def hold_back_commit(self):
+        """End the client's side at the next commit. The function delivers that commit after all."""
+        self._held = release, delivered = asyncio.Event(), asyncio.Event()
+
+        async def deliver():
+            release.set()
+            await delivered.wait()
+
+        return deliver
+
     async def _serve(self, from_client, client):
         self._serving.add(asyncio.current_task())
         target = urlsplit(self._target)
@@ -79,7 +95,7 @@ class Proxy:
             answers = asyncio.create_task(self._answer(from_server, client))
             try:
                 if self._server.is_serving():
-                    await self._forward(from_client, server, from_server, answers)
+                    await self._forward(from_client, client, server, from_server, answers)
             finally:
                 del self._links[client]
                 server.close()
@@ -93,19 +109,33 @@ class Proxy:
         if not self._mute:
             client.close()
 
-    async def _forward(self, from_client, server, from_server, answers):
+    async def _forward(self, from_client, client, server, from_server, answers):
         transaction = b""
         while data := await from_client.read(65536):
             is_call = b"EXECUTE asyncq_step" in data  # a whole transaction in one message
             transaction = data if is_call or b"BEGIN" in data else transaction + data
             commits = is_call or data.endswith(b"COMMIT\0")
+            if stall := self._stall:
+                stall[0] -= len(data)
+                if stall[0] < 0:
+                    self._stall = None
+                    stall[1].set_result(None)
+                    await stall[2].wait()
+            if self._held and commits:
+                (release, done), self._held = self._held, None
+                answers.cancel()
+                client.close()
+                await release.wait()
+                server.write(data)
+                await from_server.readuntil(_READY)
+                return done.set()
             if self._trap and commits and self._trap[1] in transaction:
                 (delivered, _, then, sprung), self._trap = self._trap, None
                 answers.cancel()
                 await asyncio.wait([answers])
                 if delivered:
                     server.write(data)
-                    await from_server.readuntil(b"Z\0\0\0\5I")  # ready, and in no transaction
+                    await from_server.readuntil(_READY)
                 if then:
                     then()
                 return sprung.set_result(None)
