@@ -1,12 +1,15 @@
-"""Cancelling, retrying and deleting by filter, in pages, so that others get the write lock too."""
+"""Cancelling, retrying, deleting and expiring, in pages, so that others get the write lock too."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from itertools import batched
 
-from asyncq.lifecycle import commands, inbox, pruning
-from asyncq.tables.job_store import JobStore
+from asyncq.lifecycle import commands, inbox, pruning, resuming
+from asyncq.store.interface import Reader
+from asyncq.tables import counts
+from asyncq.tables.job_store import JobStore, Rule
 from asyncq.tables.search import Selection, find_ids
-from asyncq.values.info import FINISHED, RETRYABLE, UNFINISHED
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.info import FINISHED, QUEUED, RETRYABLE, UNFINISHED
 
 _AT_ONCE = 1_000
 
@@ -14,15 +17,19 @@ type _Change = Callable[[list[int]], Awaitable[list[int]]]
 
 
 async def cancel(store: JobStore, chosen: Selection) -> int:
+    if await store.read(_may_be_staged, chosen):
+        await resuming.finish_batches(store)
     # Children first, so that they are cancelled and not skipped.
     ids, states = await _find(store, chosen, UNFINISHED)
-    return await _apply(lambda page: store.write(commands.cancel, page, states), ids)
+    return await _apply(lambda page: with_descendants(store, commands.cancel, page, states), ids)
 
 
 async def retry(store: JobStore, chosen: Selection) -> int:
     # Parents first, so that their descendants can come back.
     ids, states = await _find(store, chosen, RETRYABLE)
-    return await _apply(lambda page: store.write(commands.retry, page, states), ids[::-1])
+    return await _apply(
+        lambda page: with_descendants(store, commands.retry, page, states), ids[::-1]
+    )
 
 
 async def delete(store: JobStore, chosen: Selection) -> int:
@@ -32,6 +39,30 @@ async def delete(store: JobStore, chosen: Selection) -> int:
     ):
         await store.compact()
     return count
+
+
+async def end_session(store: JobStore, session: str) -> int:
+    await store.write(commands.end_session, session)
+    # Children first, so that they expire and are not skipped.
+    ids, _ = await _find(store, Selection(session=session, as_user=True), QUEUED)
+    pages = batched(ids, _AT_ONCE, strict=False)
+    return sum([len(await with_descendants(store, commands.expire, list(page))) for page in pages])
+
+
+async def with_descendants(store: JobStore, rule: Rule[..., list[int]], *args: object) -> list[int]:
+    """Apply a rule, and see its cascades through. Give the jobs that it changed or revived."""
+
+    async def apply(work: UnitOfWork) -> tuple[list[int], bool]:
+        return await rule(work, *args), work.has_left_cascades
+
+    changed, goes_on = await store.write(apply)
+    return changed + await resuming.finish_cascades(store) if goes_on else changed
+
+
+async def _may_be_staged(reader: Reader, chosen: Selection) -> bool:
+    """Jobs of a large enqueue count as waiting, but have no rows yet."""
+    waiting = await counts.of_states(reader, ["waiting"])
+    return any(not chosen.names or each.task in chosen.names for each in waiting)
 
 
 async def _find(

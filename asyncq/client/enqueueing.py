@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from asyncq.client.client import Client
 from asyncq.client.job import Job
-from asyncq.lifecycle import enqueueing
+from asyncq.lifecycle import enqueueing, staging
 from asyncq.tables.job_store import BatchRule
 from asyncq.tasks import tracing
 from asyncq.tasks.current_job import running_attempt, submit, with_options
@@ -38,10 +38,15 @@ async def enqueue(
     if not submission.drafts:
         return []
     with _traced(submission) as submission:
-        if connection is None:
-            ids, token = await client.store.write_batched(*_as_request(submission, name)), None
-        else:
+        if connection is not None:
             ids, token = await enqueue_on(connection, client.store, submission)
+        elif staging.is_large(submission):
+            ids, token = (
+                await staging.enqueue(client.store, submission, running_attempt(name)),
+                None,
+            )
+        else:
+            ids, token = await client.store.write_batched(*_as_request(submission, name)), None
     jobs = _handles(client, ids[:_PAGE], token)
     for start in range(_PAGE, len(ids), _PAGE):
         await asyncio.sleep(0)
@@ -107,5 +112,10 @@ class Blocking:
         if not submission.drafts:
             return []
         with _traced(submission) as submission:
-            ids = store.write_batched_from_thread(*_as_request(submission, store.name)).result()
+            if staging.is_large(submission):
+                ids = store.block_on(
+                    staging.enqueue(store, submission, running_attempt(store.name))
+                )
+            else:
+                ids = store.write_batched_from_thread(*_as_request(submission, store.name)).result()
         return _handles(self._client, ids)

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, from_json
 
 from asyncq.client import events
+from asyncq.client.bulk_changes import with_descendants
 from asyncq.client.client import Client
 from asyncq.client.slot_lending import lending_slot
 from asyncq.lifecycle import commands
@@ -92,18 +93,21 @@ class Job[R]:
 
     async def cancel(self) -> bool:
         """Cancel the job, and tell whether it was unfinished."""
-        return await self._client.store.write(_change, commands.cancel, await self.resolve())
+        return await self._change_with_descendants(commands.cancel)
 
     async def retry(self) -> bool:
         """Bring back a job that ended without success, and tell whether it came back."""
-        return await self._client.store.write(_change, commands.retry, await self.resolve())
+        return await self._change_with_descendants(commands.retry)
 
     async def delete(self) -> bool:
         """Delete the job if it is finished and no other needs it, and tell whether it was."""
         store = self._client.store
         if deleted := await store.write_to_free(_change, commands.delete, await self.resolve()):
             await store.compact()
-        return deleted
+        return bool(deleted)
+
+    async def _change_with_descendants(self, rule: Rule[..., list[int]]) -> bool:
+        return bool(await with_descendants(self._client.store, _change, rule, await self.resolve()))
 
     async def resolve(self) -> int:
         """The stored job's id: its twin's, if it has merged into that since its enqueue."""
@@ -197,6 +201,7 @@ def _decoder(result_type: Any) -> Decoder:
     return decode
 
 
-async def _change(work: UnitOfWork, rule: Rule[..., list[int]], job: int) -> bool:
+async def _change(work: UnitOfWork, rule: Rule[..., list[int]], job: int) -> list[int]:
+    """The job's id, if it was changed."""
     [job] = await handles.find(work, [Target(JobRef(job), None)])  # it may have merged just now
-    return job in await rule(work, [job], ALL_STATES)
+    return [job] if job in await rule(work, [job], ALL_STATES) else []

@@ -275,7 +275,7 @@ class Queue:
 
     async def end_session(self, session: str, /) -> int:
         """Expire the session's `as_user` jobs for good, and tell how many were queued."""
-        return await self._store.write(commands.end_session, check_name("session", session))
+        return await bulk_changes.end_session(self._store, check_name("session", session))
 
     async def acquire(self, rate: Rate, key: object = None) -> None:
         """Wait for a permit of a named rate, and spend it, outside any job."""

@@ -14,7 +14,7 @@ from asyncq.lifecycle import crash_recovery, endings, result_waits
 from asyncq.lifecycle.endings import Outcome
 from asyncq.lifecycle.schedules import Timetable
 from asyncq.lifecycle.transitions import place
-from asyncq.tables import counts, inbox, jobs, task_settings, workers
+from asyncq.tables import backlog, counts, jobs, task_settings, workers
 from asyncq.tables.claims import ClaimWriter, HeadReader
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
@@ -91,7 +91,7 @@ class Dispatcher:
         await self._writer.end(work, running)
         empty = request.until_empty and not running and await self._is_empty(work, paused)
         wake_at = min(next_tick, opens, self.lanes.refused.next_look)
-        response = PollResponse(after, claims, cancel, wake_at, empty)
+        response = PollResponse(after, claims, cancel, wake_at, empty, work.has_left_cascades)
         if work.optimistic:
             return work.later(lambda: self._committed(work, response))
         return self._committed(work, response)
@@ -286,7 +286,7 @@ class Dispatcher:
         # A waiting job either waits for one that is counted here, or for one that we won't run.
         if counted["running"] or counted["ready"] > await self.lanes.refused.count_jobs(work):
             return False
-        if await inbox.has_rows(work):
+        if await backlog.read(work) != backlog.Backlog():
             return False
         return not (counted["scheduled"] and await jobs.has_scheduled(work, served))
 

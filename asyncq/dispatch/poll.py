@@ -43,3 +43,4 @@ class PollResponse(NamedTuple):
     cancel: Sequence[int] = ()
     wake_at: int = NEVER
     empty: bool = False
+    has_left_cascades: bool = False

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -20,15 +20,15 @@ from asyncq.values.info import RETRYABLE
 
 
 async def admit(
-    work: UnitOfWork, submissions: Sequence[Submission], *, may_refuse: bool
+    work: UnitOfWork, submissions: Sequence[Submission], *, may_refuse: bool, stream: int = 0
 ) -> list[Sequence[int] | AsyncqError]:
     """Store each submission and give its jobs' ids.
 
     Where no caller is there to hear of a refusal, `max_waiting` gives way, and an unknown parent
-    fails the job.
+    fails the job. A `stream` continues a batch.
     """
     ids = await work.reserve_ids(sum([len(drafts) for drafts, _ in submissions]))
-    admission = Admission(work, may_refuse=may_refuse, newest=True)
+    admission = Admission(work, may_refuse=may_refuse, newest=True, stream=stream)
     await admission.prepare(submissions)
     results: list[Sequence[int] | AsyncqError] = []
     start = 0
@@ -49,12 +49,32 @@ async def admit(
     return results
 
 
+async def link_parents(work: UnitOfWork, refs: Collection[JobRef]) -> dict[JobRef, Parent]:
+    """Those of the jobs that exist. From now on, their endings have consequences."""
+    jobs = await handles.resolve(work, refs)
+    rows = {}
+    async for page in work.pages(sorted(set(jobs.values()))):
+        for parent in page:
+            parent.linked = 1
+            rows[parent.id] = Parent(parent.id, parent.state)
+    return {ref: rows[job] for ref, job in jobs.items() if job in rows}
+
+
+def queue_full(policy: Policy, count: int) -> QueueFull:
+    return QueueFull(
+        f"Task {policy.task!r} may have {policy.max_waiting:,} unstarted jobs "
+        f"(max_waiting), which leaves no room for {count:,} more. Try again later."
+    )
+
+
 class Admission:
-    def __init__(self, work: UnitOfWork, *, may_refuse: bool, newest: bool) -> None:
+    def __init__(
+        self, work: UnitOfWork, *, may_refuse: bool, newest: bool, stream: int = 0
+    ) -> None:
         self.parents: dict[JobRef, Parent | JobRow] = {}
         self._work = work
         self._may_refuse = may_refuse
-        self._newest = newest
+        self._newest, self._stream = newest, stream
         self.plain = False
         self._room: dict[str, int] = {}  # by task, for those with max_waiting
         self._unstarted: Mapping[str, int] = {}
@@ -78,13 +98,7 @@ class Admission:
         if self.plain:
             return
         refs.update(ref for draft, _ in special for ref in draft.parents)
-        jobs = await handles.resolve(self._work, refs)
-        rows = {}
-        async for page in self._work.pages(sorted(set(jobs.values()))):
-            for parent in page:
-                parent.linked = 1
-                rows[parent.id] = Parent(parent.id, parent.state)
-        self.parents = {ref: rows[job] for ref, job in jobs.items() if job in rows}
+        self.parents.update(await link_parents(self._work, refs))
         await self._work.flush()  # from here on, `_twins` knows what has changed
         await self._find_twins(special[:PAGE])
         if self._may_refuse:
@@ -94,7 +108,7 @@ class Admission:
         drafts, options = submission
         if self._may_refuse and not self.plain and (refusal := await self._refusal(submission)):
             return refusal
-        stream = 1 + secrets.randbits(46) if options.batch else 0
+        stream = self._stream or 1 + secrets.randbits(46) if options.batch else 0
         separate = options.after or options.chain or not self._newest
         session = (digest(options.session), options.session) if options.session else None
         given = list(ids)
@@ -198,7 +212,7 @@ class Admission:
             if deduplication.merge(twin, row, draft.policy) and twin.id not in self._ending_at_once:
                 self._unplaced[twin.id] = twin
             row = twin
-        self._work.new_edges += [(parent.id, row.id) for parent in parents]
+        self._work.new_edges += [(p.id, row.id, int(p.state == "succeeded")) for p in parents]
         if options.session:
             sessions.join(self._work, row, options.session)
         return row
@@ -264,10 +278,7 @@ class Admission:
         needed = Counter(new.values())
         for policy, count in needed.items():
             if count > self._room[policy.task]:
-                return QueueFull(
-                    f"Task {policy.task!r} may have {policy.max_waiting:,} unstarted jobs "
-                    f"(max_waiting), which leaves no room for {count:,} more. Try again later."
-                )
+                return queue_full(policy, count)
         for policy, count in needed.items():
             self._room[policy.task] -= count
             self._most_unstarted[policy.task] = (

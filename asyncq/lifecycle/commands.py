@@ -1,12 +1,14 @@
 """What users do to stored jobs: cancel, retry, delete, pause, and end a session."""
 
 from collections import Counter
+from functools import partial
 
+from asyncq.lifecycle import cascades
 from asyncq.lifecycle.inbox import admit_inbox
 from asyncq.lifecycle.transitions import end, merge_twins, place
 from asyncq.tables import dependencies, jobs, sessions, task_settings
+from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
-from asyncq.tables.search import Selection, find_ids
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import give_notice
 from asyncq.values.info import QUEUED, RETRYABLE
@@ -29,25 +31,17 @@ async def cancel(work: UnitOfWork, ids: list[int], states: frozenset[str]) -> li
 async def retry(work: UnitOfWork, ids: list[int], states: frozenset[str]) -> list[int]:
     """Bring jobs back with their skipped descendants, and give the ids of all that came back."""
     rows = [row for row in await work.load(ids) if row.state in RETRYABLE and row.state in states]
-    asked = {row.id: row for row in rows}
-    revived: list[int] = []
-    twins: list[int] = []
-    candidates = set(asked)
-    while candidates:
-        fresh: list[int] = []
-        async for page in work.pages(sorted(candidates)):
-            back = await _revive(work, page)
-            fresh += [row.id for row in back]
-            twins += [row.id for row in back if row.twin]
-        revived += fresh
-        # Look only below jobs that do come back, or each page of a lost chain would read the rest.
-        parents = [job for job in fresh if job in asked and asked[job].linked]
-        below = await dependencies.descendants(work, parents, "skipped")
-        # A job may have had to stay for a parent on a later page.
-        candidates = candidates.difference(fresh).union(below) if fresh else set()
-    async for page in work.pages(twins):
-        await merge_twins(work, page)
-    return revived
+    back = await _revive(work, rows)
+    cascade = Cascade("revive", [row.id for row in back if row.linked])
+    return await revive_descendants(work, cascade, back)
+
+
+async def revive_descendants(work: UnitOfWork, cascade: Cascade, back: list[JobRow]) -> list[int]:
+    """`back` are jobs that have just come back. Give their ids, and those of the descendants."""
+    if cascade.parents:
+        back = back + await cascades.descend(work, cascade, "skipped", partial(_revive, work))
+    await merge_twins(work, [row for row in back if row.twin])
+    return [row.id for row in back]
 
 
 async def _revive(work: UnitOfWork, rows: list[JobRow]) -> list[JobRow]:
@@ -98,11 +92,14 @@ async def set_paused(work: UnitOfWork, task: str, paused: bool) -> None:
     give_notice(work)
 
 
-async def end_session(work: UnitOfWork, session: str) -> int:
-    """Expire the session's queued `as_user` jobs. `place` expires any that would join them."""
+async def end_session(work: UnitOfWork, session: str) -> None:
+    """From now on, `place` expires the session's `as_user` jobs."""
     await admit_inbox(work)
     await sessions.mark_ended(work, session)
-    ids = await find_ids(work, Selection(states=frozenset(QUEUED), session=session, as_user=True))
-    async for page in work.pages(ids):  # children first, so that they expire and are not skipped
-        await place(work, [row for row in page if row.finished_at is None])
-    return len(ids)
+
+
+async def expire(work: UnitOfWork, ids: list[int]) -> list[int]:
+    """Place those of an ended session's jobs that are still queued, and give their ids."""
+    rows = [row for row in await work.load(ids) if row.worker is None]
+    await place(work, [row for row in rows if row.finished_at is None])
+    return [row.id for row in rows if row.state in ("expired", "skipped")]

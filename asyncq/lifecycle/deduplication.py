@@ -122,7 +122,7 @@ async def _adopt_children(work: UnitOfWork, heir: int, ids: list[int]) -> None:
             row.pending -= len(parents_of[row.id]) - 1
             for parent in (*parents_of[row.id], heir) if row.merge_key is not None else ():
                 row.merge_key = (row.merge_key or 0) ^ mark_of(parent)
-            work.new_edges.append((heir, row.id))
+            work.new_edges.append((heir, row.id, 0))
 
 
 async def merged_ids(work: UnitOfWork, rows: list[JobRow]) -> dict[int, list[int]]:

@@ -45,6 +45,15 @@ def unpack(text: str | bytes, first_id: int) -> tuple[list[int], Submission]:
     return ids, Submission(drafts, options)
 
 
+def pack_page(page: Submission) -> str:
+    return to_json(page).decode()
+
+
+def unpack_page(text: str) -> Submission:
+    """A staged page, which asyncq has written itself."""
+    return Submission(*_adapter(tuple[list[Draft], Options]).validate_json(text))
+
+
 @cache
 def _adapter(form: TypeForm[Any]) -> TypeAdapter[Any]:
     return TypeAdapter(form)

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Collection
 
-from asyncq.lifecycle import deduplication, lanes
-from asyncq.tables import dependencies, infos, journal, sessions, twins
+from asyncq.lifecycle import cascades, deduplication, lanes
+from asyncq.tables import infos, journal, sessions, twins
+from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.drafts import Policy
@@ -61,15 +62,11 @@ async def end(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
     await _close(work, rows, state)
     if parents := [row.id for row in rows if row.linked]:
         if state == "succeeded":
-            await _release_children(work, parents)
+            await release_children(work, Cascade("release", parents))
         else:
-            cause = f"Job {parents[0]}" if len(parents) == 1 else "A job"
-            async for skipped in work.pages(
-                await dependencies.descendants(work, parents, "waiting")
-            ):
-                for row in skipped:
-                    row.error = f"{cause}, which it depends on, ended {state}."
-                await _close(work, skipped, "skipped")
+            job = f"Job {parents[0]}" if len(parents) == 1 else "A job"
+            cause = f"{job}, which it depends on, ended {state}."
+            await skip_descendants(work, Cascade("skip", parents, cause=cause))
     await _call_next_twins(work, vacated)
 
 
@@ -113,16 +110,26 @@ async def _enqueue_on_finished(
     await place(work, notices)
 
 
-async def _release_children(work: UnitOfWork, parents: list[int]) -> None:
-    parents_of = await dependencies.group_children(work, parents)
-    async for children in work.pages(sorted(parents_of)):
-        for row in children:
-            for parent in parents_of.pop(row.id):
-                row.pending -= 1
-                if row.merge_key is not None:
-                    row.merge_key ^= deduplication.mark_of(parent)
-        if free := [row for row in children if not row.pending and row.state == "waiting"]:
-            await place(work, free)
+async def release_children(work: UnitOfWork, cascade: Cascade) -> None:
+    parents_of = await cascades.next_children(work, cascade)
+    children = await work.load(sorted(parents_of))
+    for row in children:
+        for parent in parents_of[row.id]:
+            row.pending -= 1
+            if row.merge_key is not None:
+                row.merge_key ^= deduplication.mark_of(parent)
+    if free := [row for row in children if not row.pending and row.state == "waiting"]:
+        await place(work, free)
+
+
+async def skip_descendants(work: UnitOfWork, cascade: Cascade) -> None:
+    async def skip(rows: list[JobRow]) -> list[JobRow]:
+        for row in rows:
+            row.error = cascade.cause
+        await _close(work, rows, "skipped")
+        return rows
+
+    await cascades.descend(work, cascade, "waiting", skip)
 
 
 async def _signed_out(work: UnitOfWork, rows: list[JobRow]) -> dict[int, JobRow]:

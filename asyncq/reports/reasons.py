@@ -38,6 +38,8 @@ async def explained_infos(
 async def _own_reason(reader: JobReader, job: QueuedJob, now: int) -> str | None:
     if pending := job.pending:
         parents = await dependencies.unmet_parents(reader, job.id, limit=5)
+        if not parents:
+            return "waiting its turn among its parent's many children"
         rest = f" and {pending - len(parents):,} more" if pending > len(parents) else ""
         return f"waiting for job{'s' * (pending > 1)} {', '.join(map(str, parents))}{rest}"
     if job.state == "waiting" and job.twin:

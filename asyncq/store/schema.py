@@ -185,6 +185,20 @@ ALTER TABLE asyncq_failures ADD COLUMN messages BIGINT;
 CREATE INDEX asyncq_failures_frames ON asyncq_failures (frames) WHERE frames IS NOT NULL;
 CREATE INDEX asyncq_failures_messages ON asyncq_failures (messages) WHERE messages IS NOT NULL;
 
+-- An edge is `met` if its parent had succeeded before it was added. See `lifecycle/cascades.py`.
+ALTER TABLE asyncq_edges ADD COLUMN met INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE asyncq_cascades (
+    job BIGINT, kind {text}, after BIGINT NOT NULL, cause TEXT, at BIGINT NOT NULL,
+    PRIMARY KEY (job, kind)
+) {keyed};
+
+-- Large enqueues. See `lifecycle/staging.py`.
+CREATE TABLE asyncq_batch_pages (id {id}, at BIGINT NOT NULL, submission TEXT NOT NULL);
+CREATE TABLE asyncq_batches (
+    id {id}, next_page BIGINT NOT NULL, end_page BIGINT NOT NULL, last_job BIGINT NOT NULL,
+    at BIGINT NOT NULL
+);
+
 -- What a commit would have answered, for a client whose connection broke.
 {only_postgres} ALTER TABLE asyncq_commits ADD COLUMN job_ids BIGINT[], ADD COLUMN numbers BIGINT[];
 
@@ -206,7 +220,7 @@ TABLES = tuple(
     for name in (
         *("jobs", "payloads", "edges", "failures", "sessions", "ended_sessions", "lanes", "rates"),
         *("tasks", "schedules", "counts", "moves", "journal", "activity", "inbox", "receipts"),
-        *("latest_args", "texts"),
+        *("latest_args", "texts", "cascades", "batch_pages", "batches"),
     )
 )
 

@@ -145,6 +145,14 @@ class Store:
         finally:
             self.release(engine)
 
+    def block_on[T](self, work: Coroutine[Any, Any, T]) -> T:
+        """Run `work` on the store's thread, for a caller that has no event loop."""
+        engine = self.hold()
+        try:
+            return engine.spawn(work).result()
+        finally:
+            self.release(engine)
+
     async def close(self) -> None:
         if closing := self.close_from_thread():
             await asyncio.shield(asyncio.wrap_future(closing))

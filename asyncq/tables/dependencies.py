@@ -1,6 +1,6 @@
 """The edges from parents to children."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from asyncq.store.interface import Reader
@@ -11,13 +11,20 @@ from asyncq.values.info import RETRYABLE
 
 _EDGES = "SELECT e.parent, e.child FROM asyncq_edges e"
 _UNMET = f"{state_of('e.parent')} <> 'succeeded'"
-_DESCENDANTS = f"""
-    WITH RECURSIVE below(id) AS (
-        SELECT e.child FROM asyncq_edges e WHERE e.parent = ANY($1) AND {state_of("e.child")} = $2
-        UNION
-        SELECT e.child FROM below CROSS JOIN asyncq_edges e
-        WHERE {same("e.parent", "below.id")} AND {state_of("e.child")} = $2
-    ) SELECT id FROM below
+_FIRST_CHILDREN = f"""
+    WITH RECURSIVE below(parent, child, depth) AS (
+        SELECT CAST(0 AS BIGINT), id, 0 FROM unnest($1::bigint[]) AS v(id)
+        UNION ALL
+        SELECT b.child, (
+            SELECT e.child FROM asyncq_edges e WHERE e.parent = b.child AND e.child > 0
+            ORDER BY e.child LIMIT 1
+        ), depth + 1
+        FROM below b WHERE depth < $3 AND {state_of("b.child")} = $2
+    ) SELECT parent, child FROM below WHERE depth > 0 AND child IS NOT NULL ORDER BY depth
+"""
+_UNMET_EDGES = f"""
+    {_EDGES} WHERE e.parent = ANY($1) AND e.child > $2 AND e.met = 0
+    ORDER BY e.parent, e.child LIMIT $3
 """
 _ANCESTRY = f"""
     WITH RECURSIVE above(parent, child) AS (
@@ -40,7 +47,7 @@ async def parents(reader: Reader, job: int, limit: int) -> list[int]:
 
 
 async def children(reader: Reader, job: int, limit: int) -> list[int]:
-    sql = "SELECT child FROM asyncq_edges WHERE parent = $1 ORDER BY child LIMIT $2"
+    sql = "SELECT child FROM asyncq_edges WHERE parent = $1 AND child > 0 ORDER BY child LIMIT $2"
     return await reader.column(sql, job, limit)
 
 
@@ -58,7 +65,8 @@ async def group_children(work: UnitOfWork, parents: list[int]) -> dict[int, list
 
 async def group_needy_children(work: UnitOfWork, parents: list[int]) -> dict[int, list[int]]:
     """As `group_children`, for the children that may yet run."""
-    sql = f"{_EDGES} WHERE e.parent = ANY($1) AND {state_of('e.child')} <> 'succeeded'"
+    needy = f"coalesce({state_of('e.child')}, 'staged') <> 'succeeded'"
+    sql = f"{_EDGES} WHERE e.parent = ANY($1) AND {needy}"
     return await _by_child(work, sql, parents)
 
 
@@ -73,10 +81,21 @@ async def unmet_ancestry(reader: JobReader, children: list[int]) -> list[Edge]:
     return [Edge(*row) for row in await reader.fetch(_ANCESTRY, children)]
 
 
-async def descendants(work: UnitOfWork, parents: Collection[int], state: str) -> list[int]:
-    """The jobs in `state` that depend on `parents`, directly or through others in that state."""
+async def unmet_edges(
+    work: UnitOfWork, parents: Collection[int], after: int, limit: int
+) -> Sequence[tuple[int, int]]:
+    """In order, those to children with ids above `after` that counted the parent as pending."""
+    if work.new_edges:
+        await work.flush()
+    return await work.fetch(_UNMET_EDGES, list(parents), after, limit)
+
+
+async def follow_first_children(
+    work: UnitOfWork, jobs: list[int], state: str, depth: int
+) -> Sequence[tuple[int, int]]:
+    """Edges that lead down from each job for as long as the children are in `state`."""
     await work.flush()
-    return sorted(await work.column(_DESCENDANTS, list(parents), state)) if parents else []
+    return await work.peek(_FIRST_CHILDREN, jobs, state, depth) if depth > 1 else ()
 
 
 async def _by_child(reader: Reader, sql: str, parents: list[int]) -> dict[int, list[int]]:

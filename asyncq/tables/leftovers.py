@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from asyncq.store.interface import Reader
-from asyncq.tables import activity, result_waits, twins
+from asyncq.tables import activity, result_waits, staged_batches, twins
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.times import MINUTE
+from asyncq.values.times import HOUR, MINUTE
 
 _NOW = "CAST($1 AS BIGINT)"
 _NO_JOBS = "NOT EXISTS (SELECT 1 FROM asyncq_sessions s WHERE s.digest = t.digest)"
@@ -24,6 +24,12 @@ def kinds(keep_sessions: int) -> list[Kind]:
         Kind("asyncq_activity", "at", f"at < {_NOW} - {activity.KEPT}"),
         Kind("asyncq_latest_args", "twin", f"{_NOW} > 0 AND {twins.NO_LONGER_NEEDED}"),
         Kind("asyncq_waits", "id", f"{_NOW} > 0 AND NOT {result_waits.IS_LIVE}"),
+        Kind(
+            "asyncq_batch_pages",
+            "id",
+            f"at < {_NOW} - {24 * HOUR} AND {staged_batches.HAS_NO_BATCH}",
+        ),
+        Kind("asyncq_edges", "child", f"{_NOW} > 0 AND {staged_batches.IS_FOR_NO_PAGE}"),
     ]
 
 

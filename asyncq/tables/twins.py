@@ -35,8 +35,11 @@ NO_LONGER_NEEDED = " AND ".join(f"NOT {_OTHER_TWIN.format('t', 0, c)}" for c in 
 _HAND_OVER = (
     "INSERT INTO asyncq_sessions SELECT CAST($1 AS BIGINT), digest, session FROM asyncq_sessions "
     "WHERE job = ANY($2) ON CONFLICT DO NOTHING",
-    "INSERT INTO asyncq_edges SELECT parent, CAST($1 AS BIGINT) FROM asyncq_edges "
+    "INSERT INTO asyncq_edges SELECT parent, CAST($1 AS BIGINT), 1 FROM asyncq_edges "
     "WHERE child = ANY($2) ON CONFLICT DO NOTHING",
+    "INSERT INTO asyncq_cascades SELECT CAST($1 AS BIGINT), kind, 0, cause, at "
+    "FROM asyncq_cascades WHERE job = ANY($2) AND kind = 'revive' LIMIT 1 "
+    "ON CONFLICT (job, kind) DO UPDATE SET after = 0",
     *(
         f"UPDATE asyncq_{table} SET job = $1 WHERE job = ANY($2)"
         for table in ("receipts", "failures", "schedules", "waits")

@@ -35,7 +35,8 @@ class UnitOfWork(JobReader):
         self.now = tx.now
         self.counts: counts.Changes = defaultdict(int)
         self.events: list[journal.Entry] = []
-        self.new_edges: list[tuple[int, int]] = []  # parent, child
+        self.new_edges: list[tuple[int, int, int]] = []  # parent, child, met
+        self.has_left_cascades = False
         self.new_sessions: list[tuple[int, str, str]] = []  # job, digest, session
         # Set if the transaction does not hold the lock; see `store/optimistic.py`.
         self.optimistic = tx if isinstance(tx, OptimisticTransaction) else None
@@ -133,7 +134,9 @@ class UnitOfWork(JobReader):
                 await self._insert(new)
         if self.new_edges:
             edges, self.new_edges = self.new_edges, []
-            await bulk.insert_rows(self.raw, "asyncq_edges", "parent child", edges, "DO NOTHING")
+            await bulk.insert_rows(
+                self.raw, "asyncq_edges", "parent child met", edges, "DO NOTHING"
+            )
         if self.new_sessions:
             pairs, self.new_sessions = self.new_sessions, []
             columns = "job digest session"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from asyncq.dispatch.dispatcher import Dispatcher
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
+from asyncq.lifecycle import resuming
 from asyncq.reports.meter import PERIOD, Meter
 from asyncq.store.interface import Meta, system_clock
 from asyncq.tables.unit_of_work import UnitOfWork
@@ -56,7 +57,7 @@ class WorkerLoop:
         self._response = PollResponse(WorkerSnapshot())
         self._response_at = 0.0
         self._woken = self._heartbeat = self._was_cut_off = False
-        self._resting = False
+        self._resting = self._has_cascades = False
         self._waiting_on: asyncio.Future[Any] | None = None
         self._timers: dict[str, asyncio.TimerHandle] = {}
 
@@ -119,6 +120,7 @@ class WorkerLoop:
         while not self._is_over:
             try:
                 response = await self._poll()
+                await self._advance_cascade(response)
             except Exception as error:
                 lasting = isinstance(error, StoreError) and not isinstance(error, StoreUnavailable)
                 if lasting and not self.joined.done():
@@ -174,6 +176,14 @@ class WorkerLoop:
         if self._was_cut_off:  # the answer was so late that others may have these jobs by now
             slots.halt_all()
         return response
+
+    async def _advance_cascade(self, response: PollResponse | None) -> None:
+        """One piece between two polls, until all that this worker's endings began is done."""
+        if response and (response.has_left_cascades or self._has_cascades):
+            self._has_cascades = True  # even if this piece fails
+            piece = self._store.write(resuming.advance_cascade)
+            self._has_cascades = await self._wait_for(piece) is not None
+            self.wake()
 
     async def _rest(self, response: PollResponse) -> None:
         if self._woken:

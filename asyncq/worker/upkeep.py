@@ -1,7 +1,7 @@
 """What a worker does on the store's thread, however busy its own event loop is.
 
 It shows that the worker lives, recovers the jobs of dead ones, catches what wake-ups missed,
-and prunes.
+finishes large changes that others have left, and prunes.
 """
 
 import asyncio
@@ -9,10 +9,10 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from asyncq.lifecycle import crash_recovery, pruning
+from asyncq.lifecycle import crash_recovery, pruning, resuming
 from asyncq.lifecycle.inbox import admit_inbox
 from asyncq.store.interface import Closable, Database, Meta, Reader
-from asyncq.tables import inbox, workers
+from asyncq.tables import backlog, workers
 from asyncq.tables.job_store import JobStore
 from asyncq.values.errors import StoreError
 from asyncq.values.times import SECOND
@@ -33,6 +33,7 @@ class Upkeep:
         self._seen = seen
         self._presence: Closable | None = None
         self._chores: list[asyncio.Task[None]] = []
+        self._found_abandoned = asyncio.Event()
         self._pruned_to = 0
         self._full_prune_at = 0.0
 
@@ -50,6 +51,7 @@ class Upkeep:
             self._chores = [
                 asyncio.create_task(_repeat(lambda: self._look(database), _LOOK_EVERY)),
                 asyncio.create_task(_repeat(self._prune, prune_every)),
+                asyncio.create_task(_repeat(self._resume, 0)),
             ]
 
     async def stop_chores(self) -> None:
@@ -62,19 +64,27 @@ class Upkeep:
             await self._presence.close()
 
     async def _look(self, database: Database) -> None:
-        async def look(reader: Reader) -> tuple[int, bool, list[int]]:
+        async def look(reader: Reader) -> tuple[int, backlog.Backlog, list[int]]:
             others = set((await workers.read_tokens(reader)).values()) - {self._token}
             dead = await database.find_dead(list(others))
-            return await reader.time(), await inbox.has_rows(reader), dead
+            return await reader.time(), await backlog.read(reader), dead
 
         meta = await self._store.look()
-        now, has_inbox, dead = await self._store.read(look)
+        now, left, dead = await self._store.read(look)
         self._seen(meta, now)
-        if has_inbox:
+        if resuming.is_abandoned(left, now):
+            self._found_abandoned.set()
+        if left.has_inbox:
             await self._store.write(admit_inbox)
         for token in dead:
             if count := await self._store.write(crash_recovery.recover, token):
                 log.warning("A worker died. Recovered the %d job(s) that it was running.", count)
+
+    async def _resume(self) -> None:
+        await self._found_abandoned.wait()
+        self._found_abandoned.clear()
+        await resuming.finish_batches(self._store)
+        await resuming.finish_cascades(self._store)
 
     async def _prune(self) -> None:
         if time.monotonic() >= self._full_prune_at:

@@ -76,7 +76,7 @@ class Lockstep:
             for row in claimed:
                 job = self.model.jobs[row.id]
                 assert row.attempts == job.attempts
-                self.referee.judge_start(worker, job, knew_all=not raced)
+                self.referee.judge_start(worker, job, knew_all=worker.knew_all and not raced)
                 assert json.loads(row.args) == {"key": job.key, "note": job.note}
             if worker.wake_at > self.model.now and not raced:  # the other's commit may wake it
                 break

@@ -6,6 +6,7 @@ from unittest.mock import patch
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from asyncq.lifecycle import cascades, staging
 from asyncq.tables import claims, unit_of_work
 from tests.model import audit
 from tests.model.catalog import KEEP, MILLISECOND, SECOND, TASKS
@@ -69,6 +70,9 @@ class QueueMachine(RuleBasedStateMachine):
             patch.multiple(claims, STREAK=streak, CHECKPOINT_AFTER=checkpoint_after)
         )
         self._cleanups.enter_context(patch.object(unit_of_work, "PAGE", page))
+        if page < 10:
+            self._cleanups.enter_context(patch.object(cascades, "PIECE", page * 2))
+            self._cleanups.enter_context(patch.object(staging, "PAGE", page * 12))
         self.unwatched_steps = unwatched
         self.mix = mix  # few tasks in a run, so that their jobs meet
         for worker in workers:

@@ -12,7 +12,7 @@ from asyncq.client.queue import client_of
 from asyncq.dispatch.dispatcher import Dispatcher
 from asyncq.dispatch.fair_queue import FairQueue
 from asyncq.dispatch.poll import PollRequest, WorkerSnapshot
-from asyncq.lifecycle import crash_recovery
+from asyncq.lifecycle import crash_recovery, resuming
 from asyncq.lifecycle.endings import Hold, Outcome
 from asyncq.store.location import locate
 from asyncq.store.postgres.optimistic import PostgresOptimisticTransaction
@@ -35,6 +35,7 @@ class Worker:
         self.attempts = {}  # the claimed rows, by job id
         self.told_to_cancel = set()
         self.wake_at = 0
+        self.knew_all = True  # in its last poll
         self._system, self.store = system, store
         known = task_selection.for_dispatcher(system.client, [system.tasks[t] for t in tasks])
         self._dispatcher = Dispatcher(token, slots, known, [])
@@ -78,6 +79,10 @@ class Worker:
                 self.store.write, self._dispatcher.poll, self._snapshot, request
             )
         self._snapshot, self.wake_at = response.snapshot, response.wake_at
+        if left := response.has_left_cascades:
+            self._system.call(resuming.finish_cascades, self.store)
+            self.wake_at = 0
+        self.knew_all = not left
         self.told_to_cancel.update(response.cancel)
         claimed = [row for _, rows in response.claims for row in rows]
         if among_peers[-1]:  # whole rounds were dealt at once, so judge them round by round
@@ -91,6 +96,7 @@ class Worker:
         self._system.call(
             self.store.write, crash_recovery.leave, self.token, outcomes, {}, "unstarted"
         )
+        self._system.call(resuming.finish_cascades, self.store)
 
 
 class System:
@@ -145,7 +151,9 @@ class System:
         return Worker(self, self._stores[token % 2], token, slots, tasks)
 
     def recover(self, worker):
-        return self.call(self.client.store.write, crash_recovery.recover, worker.token)
+        count = self.call(self.client.store.write, crash_recovery.recover, worker.token)
+        self.call(resuming.finish_cascades, self.client.store)
+        return count
 
     def enqueue(self, verb, calls, options):
         made = [self.tasks[call.task](call.key, call.note) for call in calls]

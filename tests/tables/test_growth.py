@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 
 from asyncq.dispatch.claiming import LaneCache
+from asyncq.lifecycle import cascades
 from asyncq.store.postgres import database
 from asyncq.tables import unit_of_work
 from asyncq.tables.job_row import JobRow
@@ -103,6 +104,7 @@ async def test_twins_that_stay_apart_cost_the_same_however_many_wait(queue, box,
 
 async def test_a_large_family_is_never_in_memory_at_once(queue, box, runs, monkeypatch):
     monkeypatch.setattr(unit_of_work, "PAGE", 10)
+    monkeypatch.setattr(cascades, "PIECE", 5)
     held, load = [], unit_of_work.UnitOfWork.load
 
     async def watched_load(self, ids):
