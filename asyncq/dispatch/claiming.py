@@ -1,39 +1,33 @@
-"""Claiming: a worker's cache of the lanes that it can serve, and its choice of jobs from them.
+"""Claiming: a worker's choice of jobs from the lanes that it can serve.
 
-The cache lives in memory, where turns are cheap. It is only a guide: each claim reads the jobs and
-rates that it is about to use, or has its commit check them, so a stale cache can never start a job
-twice or pass a limit. An optimistic claim that loses a race is taken back.
+Its cache of them lives in memory, where turns are cheap. It is only a guide: each claim reads the
+jobs and rates that it is about to use, or has its commit check them, so a stale cache can never
+start a job twice or pass a limit. An optimistic claim that loses a race is taken back.
 """
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from heapq import nsmallest
-from itertools import islice
 
-from asyncq.dispatch.fair_queue import FairQueue
 from asyncq.dispatch.lane import Claim, KnownTask, Lane
-from asyncq.dispatch.misfits import RefusedLanes
-from asyncq.dispatch.rate_limiting import Gates
-from asyncq.lifecycle.lanes import LAST_CHANCE, enter
-from asyncq.tables import jobs, lane_reservations, lanes
+from asyncq.dispatch.lane_cache import LaneCache
+from asyncq.dispatch.lane_feed import LaneFeed
+from asyncq.lifecycle.lanes import LAST_CHANCE
+from asyncq.tables import lane_changes, lane_reservations, lanes
 from asyncq.tables.claims import HeadReader, ReadyJob
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.limits import Limit
 from asyncq.values.times import MILLISECOND, NEVER
 
-SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 _LANES_AT_ONCE = 2_000
 _DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
 _PLENTY = 200  # of those, so that rivals will hardly have emptied the lane since
 _CONTESTED_FOR = 20
 _LOOK_AGAIN = 10 * MILLISECOND
 _FEW_LANES = 250  # among more, each one's share would be too small to pay
-_REKEYED_AT_ONCE = 1_000
 
 
-class LaneCache:
+class Claimer:
     def __init__(
         self,
         worker: int,
@@ -43,15 +37,10 @@ class LaneCache:
         only_awaited: bool = False,
     ) -> None:
         self.paused = paused
-        self.refused = RefusedLanes()
-        self._worker, self._only_awaited = worker, only_awaited
-        self.version = 0
-        self._heads = heads
-        self._tasks = {name: task for name, task in tasks.items() if name not in paused}
-        self._lanes: dict[int, Lane] = {}
-        self._queue = FairQueue[Lane]()
-        self.gates = Gates(self._queue)
-        self._unkeyed: dict[int, Lane] = {}
+        served = {name: task for name, task in tasks.items() if name not in paused}
+        self._cache = cache = LaneCache(worker, served, only_awaited)
+        self.feed, self.gates, self.refused = LaneFeed(cache), cache.gates, cache.refused
+        self._worker, self._heads, self._queue = worker, heads, cache.queue
         self._emptied: list[Lane] = []
         self._loaded: dict[Lane, None] = {}
         self._read_deep = False
@@ -63,40 +52,43 @@ class LaneCache:
         self._taken: dict[Lane, None] = {}
         self._own: list[Lane] = []  # they stand for its own jobs, until the store shows those
         self._refilled: Callable[[], list[int]] = list
-        self._changed: Callable[[], lanes.Changes] | None = None
+        self._changed: Callable[[], lane_changes.Changes] | None = None
 
     def may_meet_gates(self, work: UnitOfWork) -> bool:
-        has_news = work.meta.last_lane > self.version or (work.optimistic and work.optimistic.notes)
-        return bool(self.gates.by_name or self._unkeyed or has_news)
+        has_news = work.meta.last_lane > self.feed.version or (
+            work.optimistic and work.optimistic.notes
+        )
+        return bool(self.gates.by_name or self._cache.unkeyed or has_news or self.feed.has_more)
 
     async def claim(
         self, work: UnitOfWork, free: int, running: Mapping[int, Lane]
     ) -> tuple[list[Claim], int]:
         """Choose up to `free` jobs, and tell when it is next worth trying without news."""
         while self._emptied and not work.optimistic:  # a poll that was taken back has left them
-            self._restore(self._emptied.pop())
-        if self._unkeyed:
-            work.need_lock()
-            await self._rekey(work)
+            self._cache.restore(self._emptied.pop())
+        if self._cache.unkeyed:
+            self._emptied += await self._cache.rekey(work)
         await work.flush()
         claims: list[Claim] = []
-        if work.meta.last_lane > self.version:
-            await self._catch_up(work, free)
-        caught_up = work.meta.last_lane <= self.version
+        await self.feed.read(work, self._heads, free)
+        caught_up = work.meta.last_lane <= self.feed.version
         if own := lanes.take_own_entries(work):
             caught_up &= await self._add_own(work, own, free)
         if not caught_up or any(lane.suspect == LAST_CHANCE for lane in running.values()):
             free = 0  # the lanes that are still unread may have the better right
         await self._follow_others(work, caught_up)
         while self._passed_over:
-            self._put_first(self._passed_over.pop())
+            self._cache.put_first(self._passed_over.pop())
         if free:
             self.gates.call_lines(free)
             free = await self._choose(work, free, running, claims)
         opens = await self.gates.end(work, free) if self.gates.by_name or claims else NEVER
+        self.feed.note_claims(claims)
+        if free and self.feed.has_more:
+            opens = min(opens, self.feed.next_read(work.now))
         if self._passed_over:
             opens = min(opens, work.now + _LOOK_AGAIN)
-        unfinished = not caught_up or self._unkeyed or len(self._emptied) >= _LANES_AT_ONCE
+        unfinished = not caught_up or self._cache.unkeyed or len(self._emptied) >= _LANES_AT_ONCE
         return claims, work.now if unfinished else opens if free else NEVER
 
     async def finish(self, work: UnitOfWork, expects_news: bool) -> None:
@@ -105,34 +97,36 @@ class LaneCache:
             lane.head = 0
         await lane_reservations.release(work, self._reserved.difference(self._emptied))
         if self._emptied:
-            self._refilled = await lanes.close_if_empty(work, self._emptied, self.version)
+            self._refilled = await lanes.close_if_empty(work, self._emptied, self.feed.version)
         if work.optimistic and work.optimistic.changed and (self._own or expects_news):
-            self._changed = lanes.changed_by_the_commit(work, self.version, _FEW_LANES)
+            self._changed = lane_changes.with_the_commit(work, self.feed.version, _FEW_LANES)
 
-    def committed(self, claims: Iterable[Claim], last_lane: int) -> bool:
+    def committed(self, claims: Iterable[Claim], last_lane: int, now: int) -> bool:
         """Follow what the store really gave. Tell whether there are jobs that it has not seen."""
         self._remove_own()
         self._reserved.clear()
+        self._cache.shelve_closed(now)
         for lane, claimed in claims:
             lane.head = max(lane.head, claimed[-1].id + 1)
         refilled = set(self._refilled())
         restored = [lane for lane in self._emptied if lane.id in refilled]
         for lane in restored:
-            self._restore(lane)
-        rows, self.version = self._changed() if self._changed else ([], self.version)
-        self._learn(rows)
+            self._cache.restore(lane)
+        rows, self.feed.version = self._changed() if self._changed else ([], self.feed.version)
+        self._cache.learn(rows)
         self._taken, self._emptied, self._refilled, self._changed = {}, [], list, None
-        return bool(restored or rows) or last_lane > self.version
+        return bool(restored or rows) or last_lane > self.feed.version
 
     def take_back(self, heads: HeadReader) -> None:
         """The last claim was optimistic, and was not committed. Its lanes keep their turns."""
         self._heads, self._refilled, self._changed = heads, list, None
+        heads.seen = 0  # it may have taken in lanes since
         self.gates.take_back()
         self._remove_own()
         self._emptied = [lane for lane in self._emptied if lane not in self._taken]
         for lane in reversed(self._taken):
             lane.head = lane.taken_from
-            self._put_first(lane)
+            self._cache.put_first(lane)
             self._contested = _CONTESTED_FOR
         while self._loaded:
             self._loaded.popitem()[0].jobs = []
@@ -145,36 +139,23 @@ class LaneCache:
         if len(entries) > _FEW_LANES:
             return False
         for row, ids in entries:
-            if self._may_serve(row) and not row.refused_by and (lane := self._add(row)):
+            if self._cache.may_serve(row) and not row.refused_by and (lane := self._cache.add(row)):
                 self._own.append(lane)
                 oldest = nsmallest(free + 1, ids)
                 lane.jobs = [ReadyJob.unread(job) for job in reversed(oldest)]
                 lane.complete = True
-            elif self._may_serve(row):
+            elif self._cache.may_serve(row):
                 return False
-        await self._check_gates(work, self._own, free)
+        await self._cache.check_gates(work, self._own, free)
         return True
 
     def _remove_own(self) -> None:
         if own := set(self._own):
             for lane in self._own:
                 self._taken.pop(lane, None)
-                if lane.id in self._lanes:
-                    self._forget(lane, 0)
+                if lane.id in self._cache.by_id:
+                    self._cache.forget(lane, 0)
             self._own, self._emptied = [], [lane for lane in self._emptied if lane not in own]
-
-    def _put_first(self, lane: Lane) -> None:
-        self._restore(lane)
-        if self._lanes[lane.id] is lane:
-            self.gates.requeue(lane)
-            (lane.line.line or self._queue if lane.line else self._queue).move(lane, last=False)
-
-    def _restore(self, lane: Lane) -> None:
-        """Unless the store has told of the lane anew since it was dropped."""
-        if self._lanes.setdefault(lane.id, lane) is lane and not (lane in self._queue or lane.line):
-            lane.complete = False
-            self._queue.add(lane)
-            self.gates.attach(lane, [(gate.limit, gate.name) for gate in lane.gates])
 
     async def _follow_others(self, work: UnitOfWork, caught_up: bool) -> None:
         """Forget stale reads, and skip the jobs that other workers have claimed."""
@@ -183,8 +164,8 @@ class LaneCache:
         least = 1
         if self._read_deep and not self._heads.are_exact:
             # Others may have taken those jobs, which leaves open whose are the oldest.
-            streams = {(lane.priority, lane.stream) for lane in self._lanes.values()}
-            self._read_deep = len(streams) == len(self._lanes)
+            streams = {(lane.priority, lane.stream) for lane in self._cache.by_id.values()}
+            self._read_deep = len(streams) == len(self._cache.by_id)
             least = _PLENTY if self._heads.has_rivals else 1
         for lane in list(self._loaded):
             lane.complete = False
@@ -194,7 +175,7 @@ class LaneCache:
         for lane_id, head in (
             await self._heads.claimed_by_others(work) if caught_up else {}
         ).items():
-            if known := self._lanes.get(lane_id):
+            if known := self._cache.by_id.get(lane_id):
                 known.head = max(known.head, head)
 
     async def _choose(
@@ -283,9 +264,9 @@ class LaneCache:
             work, self._worker, wanted, free, depth
         )
         for lane in gone:
-            self._forget(lane, free)
+            self._cache.forget(lane, free)
         for lane in of_others:
-            self._set_aside(lane, free)
+            self._cache.set_aside(lane, free)
         self._passed_over += of_others
         self._reserved.update(got)
         taken = len(of_others) + len(gone)
@@ -294,71 +275,5 @@ class LaneCache:
         return got, found
 
     def _drop(self, lane: Lane, free: int) -> None:
-        self._forget(lane, free)
+        self._cache.forget(lane, free)
         self._emptied.append(lane)
-
-    def _forget(self, lane: Lane, free: int) -> None:
-        del self._lanes[lane.id]
-        self._set_aside(lane, free)
-
-    def _set_aside(self, lane: Lane, free: int) -> None:
-        if lane in self._queue:
-            self._queue.remove(lane)
-        if lane.gates:
-            self.gates.detach(lane, free)
-
-    async def _catch_up(self, work: UnitOfWork, free: int) -> None:
-        rows, self.version = await lanes.changed_since(work, self.version, _LANES_AT_ONCE)
-        await self._check_gates(work, self._learn(rows), free)
-
-    def _learn(self, rows: list[LaneRow]) -> list[Lane]:
-        """Give the lanes that are new."""
-        added = []
-        for row in filter(self._may_serve, rows):
-            if row.refused_by and self._worker in (refusers := json.loads(row.refused_by)):
-                self.refused.add(row, refusers)
-            elif known := self._lanes.get(row.id):
-                known.head, known.jobs, known.version = min(known.head, row.head), [], row.version
-                self.gates.requeue(known)
-            elif lane := self._add(row):
-                added.append(lane)
-            else:
-                self._unkeyed[row.id] = Lane(row)
-        return added
-
-    def _may_serve(self, row: LaneRow) -> bool:
-        return row.task in self._tasks and bool(row.awaited or not self._only_awaited)
-
-    def _add(self, row: LaneRow) -> Lane | None:
-        """None if the lane lacks a key that this worker's code needs."""
-        lane, limits = Lane(row), self._tasks[row.task].limits
-        if limits := (*limits, SUSPECTS) if lane.suspect else limits:
-            keys = {None: None} | json.loads(row.keys or "{}")
-            if any(limit.key_id not in keys for limit in limits):
-                return None
-            self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
-        self._lanes[lane.id] = lane
-        self._queue.add(lane)
-        return lane
-
-    async def _check_gates(self, work: UnitOfWork, added: list[Lane], free: int) -> None:
-        gated = [lane for lane in added if lane.gates]
-        await self.gates.read(work, gated)
-        for lane in gated:
-            self.gates.allow(lane, max(free, 1))
-
-    async def _rekey(self, work: UnitOfWork) -> None:
-        """Move jobs whose keys come from other code than ours into lanes that have ours too.
-
-        They keep the keys that they had, so old and new workers never undo each other's work.
-        """
-        ids = list(islice(self._unkeyed, _REKEYED_AT_ONCE // 2))
-        rows = await lanes.load_jobs(work, ids, _REKEYED_AT_ONCE)
-        args = await jobs.read_arguments(work, [row.id for row in rows])
-        for row in rows:
-            keys = json.loads(row.keys or "{}") | self._tasks[row.task].compute_keys(args[row.id])
-            row.keys = json.dumps(keys, sort_keys=True)
-        if rows:
-            await enter(work, rows, newest=False)
-        if len(rows) < _REKEYED_AT_ONCE:
-            self._emptied += [self._unkeyed.pop(lane_id) for lane_id in ids]

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence, Set
 
 from asyncq.dispatch import limit_ids, misfits
-from asyncq.dispatch.claiming import SUSPECTS, LaneCache
+from asyncq.dispatch.claiming import Claimer
 from asyncq.dispatch.lane import Claim, KnownTask, Lane
+from asyncq.dispatch.lane_cache import SUSPECTS
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
 from asyncq.dispatch.rate_limiting import rivals_among
 from asyncq.lifecycle import crash_recovery, endings, result_waits
@@ -35,8 +36,8 @@ class Dispatcher:
         self.stored_limits: Mapping[Limit, Limit] | None = None
         self._token, self._slots, self._tasks, self._schedules = token, slots, tasks, known
         self._writer = ClaimWriter()
-        self.lanes = LaneCache(0, tasks, frozenset(), self._writer.heads)
-        self._awaited_lanes: LaneCache | None = None  # for the slots that handlers lend
+        self.claimer = Claimer(0, tasks, frozenset(), self._writer.heads)
+        self._awaited_claimer: Claimer | None = None  # for the slots that handlers lend
         self._has_limits = any(task.limits for task in tasks.values())
         self._timetable = Timetable(())
         self._held_back = 0
@@ -48,7 +49,9 @@ class Dispatcher:
 
     @property
     def awaits_others(self) -> bool:
-        return any(each and each.gates.awaits_others for each in (self.lanes, self._awaited_lanes))
+        return any(
+            each and each.gates.awaits_others for each in (self.claimer, self._awaited_claimer)
+        )
 
     async def poll(
         self, work: UnitOfWork, before: WorkerSnapshot, request: PollRequest
@@ -56,7 +59,7 @@ class Dispatcher:
         if not before.now <= work.now < self._follows_up_until:
             await work.see_news(self._expects_news or not (request.results or request.outcomes))
         meta = work.meta
-        self._found_lanes = meta.last_lane > self.lanes.version
+        self._found_lanes = meta.last_lane > self.claimer.feed.version
         work.act_for(self._token)
         trusted = self._recall(work, before)
         worker = before.worker or await self._join(work)
@@ -66,7 +69,7 @@ class Dispatcher:
                 return PollResponse(WorkerSnapshot())  # its jobs are no longer its own
             paused = await self._paused_tasks(work)
             cancel = await jobs.find_cancelled(work, list(before.running)) if before.running else []
-        if not trusted or paused != self.lanes.paused:
+        if not trusted or paused != self.claimer.paused:
             await self._start_afresh(work, worker, paused)
 
         self._writer.begin(work)
@@ -84,13 +87,13 @@ class Dispatcher:
         after = WorkerSnapshot(
             *(worker, meta.notices, meta.epoch, work.now, work.now, paused, running, waiting),
             holds=_holds(running) if self._has_limits else {},
-            wants=self.lanes.gates.wants() if has_room else {},
+            wants=self.claimer.gates.wants() if has_room else {},
         )
         if not await self._publish(work, before, after, request, changed=bool(claims)):
             after = after._replace(published_at=before.published_at or work.now)
         await self._writer.end(work, running)
         empty = request.until_empty and not running and await self._is_empty(work, paused)
-        wake_at = min(next_tick, opens, self.lanes.refused.next_look)
+        wake_at = min(next_tick, opens, self.claimer.refused.next_look)
         response = PollResponse(after, claims, cancel, wake_at, empty, work.has_left_cascades)
         if work.optimistic:
             return work.later(lambda: self._committed(work, response))
@@ -100,7 +103,7 @@ class Dispatcher:
         """Whether memory agrees with the store. Only a committed poll comes back as `before`."""
         if self._saved_writer:
             self._writer, self._saved_writer = self._saved_writer, None
-            self.lanes.take_back(self._writer.heads)
+            self.claimer.take_back(self._writer.heads)
             self._timetable.take_back()
         in_step = work.now >= before.now and work.meta.epoch == before.epoch
         trusted = in_step and before is self._expected
@@ -119,14 +122,14 @@ class Dispatcher:
         self._follows_up_until = 0
         if work.optimistic:
             self._writer.committed()
-            if has_news := self.lanes.committed(claims, meta.last_lane):
+            if has_news := self.claimer.committed(claims, meta.last_lane, work.now):
                 wake_at, self._follows_up_until = work.now, work.now + _FOLLOW_UP
             running = zip(work.final(list(after.running)), after.running.values(), strict=True)
             after = after._replace(running=dict(running))
             self._expects_news = has_news or meta.next_due != self._next_due or self._found_lanes
         else:
-            for cache in filter(None, (self.lanes, self._awaited_lanes)):
-                cache.committed((), 0)
+            for claimer in filter(None, (self.claimer, self._awaited_claimer)):
+                claimer.committed((), 0, work.now)
         self._timetable.committed()
         self._expected, self._saved_writer, self._next_due = after, None, meta.next_due
         return response._replace(snapshot=after, wake_at=wake_at)
@@ -160,8 +163,8 @@ class Dispatcher:
                 for name, task in self._tasks.items()
             }
         await self._writer.forget(work)
-        self.lanes = LaneCache(worker, self._tasks, paused, self._writer.heads)
-        self._awaited_lanes, self._timetable = None, Timetable(self._schedules)
+        self.claimer = Claimer(worker, self._tasks, paused, self._writer.heads)
+        self._awaited_claimer, self._timetable = None, Timetable(self._schedules)
         await workers.describe(work, worker, list(self._tasks), list(self._timetable.by_name))
         await task_settings.set_limits(work, {name: t.limits for name, t in self._tasks.items()})
 
@@ -191,8 +194,8 @@ class Dispatcher:
         if work.meta.next_due <= work.now:
             await place(work, await jobs.load_due(work, _DUE_AT_ONCE))
             await jobs.find_next_due(work)
-        if self.lanes.refused.next_look <= work.now:
-            await self.lanes.refused.fail_overdue(work)
+        if self.claimer.refused.next_look <= work.now:
+            await self.claimer.refused.fail_overdue(work)
         if not self._schedules or request.stopping:
             return NEVER
         return await self._timetable.fire_due(work)
@@ -211,25 +214,27 @@ class Dispatcher:
         may_claim = not (work.is_absent(self._token) or self._held_back % _MOST_HELD_BACK)
         free = max(request.free_slots, 0) if may_claim else 0
         uneventful = not (request.outcomes or request.progress or waiting)
-        claims, opens = await self._fill(work, worker, self.lanes, free, running, (), uneventful)
+        claims, opens = await self._fill(work, worker, self.claimer, free, running, (), uneventful)
         if waiting:
             work.need_lock()
         if waiting and may_claim and not request.stopping:
-            cache = self._awaited_lanes = self._awaited_lanes or LaneCache(
-                worker, self._tasks, self.lanes.paused, HeadReader(), only_awaited=True
+            claimer = self._awaited_claimer = self._awaited_claimer or Claimer(
+                worker, self._tasks, self.claimer.paused, HeadReader(), only_awaited=True
             )
             lent = request.free_slots + len(waiting) - sum(len(claim.jobs) for claim in claims)
-            more, opens_too = await self._fill(work, worker, cache, max(lent, 0), running, waiting)
+            more, opens_too = await self._fill(
+                work, worker, claimer, max(lent, 0), running, waiting
+            )
             return claims + more, min(opens, opens_too)
-        if not waiting and self._awaited_lanes and self._awaited_lanes.gates.by_name:
-            self._awaited_lanes = None  # or its lines would keep the worker looking
+        if not waiting and self._awaited_claimer and self._awaited_claimer.gates.by_name:
+            self._awaited_claimer = None  # or its lines would keep the worker looking
         return claims, opens
 
     async def _fill(
         self,
         work: UnitOfWork,
         worker: int,
-        cache: LaneCache,
+        claimer: Claimer,
         slots: int,
         running: dict[int, Lane],
         lenders: Collection[int],
@@ -242,16 +247,16 @@ class Dispatcher:
             active = {job: lane for job, lane in running.items() if job not in lenders}
             held[SUSPECTS.id] = sum(bool(lane.suspect) for lane in active.values())
         rivals = {}
-        if self._has_limits and cache.may_meet_gates(work):
+        if self._has_limits and claimer.may_meet_gates(work):
             held_by_others, wants = await workers.read_others(work, worker)
             held.update(held_by_others)
             rivals = rivals_among(wants, self._tasks)
-        cache.gates.begin(work.now, held, rivals)
-        claims, opens = await cache.claim(work, slots, active)
+        claimer.gates.begin(work.now, held, rivals)
+        claims, opens = await claimer.claim(work, slots, active)
         await self._writer.record_claims(work, worker, claims, slots, uneventful)
-        await cache.finish(work, self._expects_news)
+        await claimer.finish(work, self._expects_news)
         running.update({job.id: lane for lane, claimed in claims for job in claimed})
-        if work.optimistic and (sizes := cache.gates.entered()):
+        if work.optimistic and (sizes := claimer.gates.entered()):
             own = _holds(running)
             workers.require_room(work, worker, {gate: n - own[gate] for gate, n in sizes.items()})
         return claims, opens
@@ -284,7 +289,7 @@ class Dispatcher:
         for count in await counts.of_tasks(work, served):
             counted[count.name] += count.n
         # A waiting job either waits for one that is counted here, or for one that we won't run.
-        if counted["running"] or counted["ready"] > await self.lanes.refused.count_jobs(work):
+        if counted["running"] or counted["ready"] > await self.claimer.refused.count_jobs(work):
             return False
         if await backlog.read(work) != backlog.Backlog():
             return False

@@ -39,6 +39,11 @@ class FairQueue[Lane: Contender]:
     def __contains__(self, lane: Lane) -> bool:
         return lane in self._entries
 
+    def count(self, priority: int, flow: str, stream: str) -> int:
+        """About how many lanes a stream has. It is 0 only if there is none."""
+        streams = (flows := self._levels.get(priority)) and flows.get(flow)
+        return len(streams.get(stream, ())) if streams else 0
+
     def add(self, lane: Lane) -> None:
         """A flow or stream that is new here gets its turn after the others."""
         if (flows := self._levels.get(lane.priority)) is None:

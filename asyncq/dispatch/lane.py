@@ -18,6 +18,11 @@ class KnownTask(NamedTuple):
     compute_keys: Callable[[str], dict[str, str]]  # from a job's arguments
 
 
+def flow_and_stream(row: LaneRow) -> tuple[str, str]:
+    flow = f"t{row.task}" if row.group is None else f"g{row.group}"
+    return flow, f"{flow}\0{row.stream}\0{'' if row.stream else row.task}"
+
+
 class Lane:
     __slots__ = (
         *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
@@ -38,8 +43,7 @@ class Lane:
         self.name, self.id, self.task, self.group = row.name, row.id, row.task, row.group
         self.head, self.priority, self.suspect = row.head, row.priority, row.suspect
         self.version = row.version
-        self.flow = f"t{row.task}" if row.group is None else f"g{row.group}"
-        self.stream = f"{self.flow}\0{row.stream}\0{'' if row.stream else row.task}"
+        self.flow, self.stream = flow_and_stream(row)
         self.jobs: list[ReadyJob] = []  # read ahead, newest first
         self.taken_from = row.head  # its head before the last claim that took from it
         self.complete = False  # whether `jobs` is all there is

@@ -53,6 +53,7 @@ def rivals_among(wants: Iterable[tuple[str, Want]], own_tasks: Container[str]) -
 class Gates:
     def __init__(self, queue: FairQueue[Lane]) -> None:
         self.by_name: dict[str, Gate] = {}
+        self.in_common_lines: Counter[str] = Counter()  # lanes at gates with no key, by stream
         self._queue = queue
         self._maybe_open: dict[Gate, None] = {}  # those with a line that may be open
         self._timers: list[tuple[int, str]] = []
@@ -154,6 +155,11 @@ class Gates:
             gate.bucket, gate.last, gate.served_at, gate.gave_way_at = before
         self._recheck(self._before)
         self._spent, self._before = {}, {}
+
+    def closed_keys(self, until: int) -> list[tuple[Lane, int]]:
+        """The lanes that this claim has left at a key's rate which opens later, and when."""
+        keyed = [(lane, lane.line) for lane in self._parked if lane.line and lane.line.limit.key_id]
+        return [(lane, at) for lane, gate in keyed if until < (at := _opening(gate)) < NEVER]
 
     def entered(self) -> dict[str, int]:
         """The concurrency gates that this claim has entered, with their sizes."""
@@ -257,6 +263,8 @@ class Gates:
         line.add(lane)
         lane.line = gate
         self._parked.add(lane)
+        if gate.limit.key_id is None:
+            self.in_common_lines[lane.stream] += 1
         self._maybe_open[gate] = None
         if gate.limit.shared:
             tasks = self._shared.setdefault(gate, {})
@@ -293,6 +301,8 @@ class Gates:
         gate, lane.line = lane.line, None
         if gate and gate.line:
             gate.line.remove(lane)
+            if gate.limit.key_id is None and (others := self.in_common_lines.pop(lane.stream) - 1):
+                self.in_common_lines[lane.stream] = others
             if (tasks := self._shared.get(gate)) and (others := tasks.pop(lane.task) - 1):
                 tasks[lane.task] = others
             if not gate.line:

@@ -68,8 +68,12 @@ async def remove(
 
 async def sweep(store: JobStore, keep: int) -> None:
     for kind in leftovers.kinds(keep_sessions=max(keep, 24 * HOUR)):
-        for keys in batched(await store.read(leftovers.find, kind), _AT_ONCE, strict=False):
-            await store.write_to_free(leftovers.delete, kind, list(keys))
+        more = True
+        while more:
+            stale = await store.read(leftovers.find, kind, _SORTED_AT_ONCE)
+            more = len(stale) == _SORTED_AT_ONCE
+            for keys in batched(stale, _AT_ONCE, strict=False):
+                await store.write_to_free(leftovers.delete, kind, list(keys))
 
 
 def _jobs_of(pages: Iterable[Page], states: Container[str]) -> list[int]:

@@ -6,21 +6,13 @@ from typing import NamedTuple, Protocol
 
 from pydantic_core import from_json
 
-from asyncq.store.interface import Rows
 from asyncq.tables import bulk
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 
 _COLUMNS = "name id version head task priority grp stream keys suspect awaited refused_by"
 _RENEW = bulk.replacing("name", "version head")
-_LISTED = _COLUMNS.replace(" ", ", ")
-_SINCE = f"SELECT {_LISTED} FROM asyncq_lanes WHERE version > $1 AND version <= $2 ORDER BY version"
-_CHANGED_NOW = f"""
-    SELECT json_build_object('last_lane', last_lane, 'rows', ARRAY(
-        SELECT json_build_array({_LISTED}) FROM asyncq_lanes
-        WHERE version > $1 ORDER BY version LIMIT $2
-    ))::text FROM asyncq_meta
-"""
+LISTED = _COLUMNS.replace(" ", ", ")
 # Lanes open and close too often for an optimistic transaction to know which are open.
 _TRAITS = "task, priority, grp, stream, keys, suspect, awaited, refused_by"
 _FIND_ALL = """
@@ -41,7 +33,7 @@ _OPEN_ALL = f"""
         WHERE $1 = 1 OR EXISTS (SELECT FROM entering WHERE id IS NULL)
         RETURNING last_lane - cardinality($2::text[]) AS base
     ), stored AS (
-        INSERT INTO asyncq_lanes AS l ({_LISTED})
+        INSERT INTO asyncq_lanes AS l ({LISTED})
         SELECT name, base + place, base + place, head, {_TRAITS} FROM entering, counted
         WHERE $1 = 1 OR id IS NULL
         ON CONFLICT (name)
@@ -67,6 +59,8 @@ _CLOSE_IF_EMPTY = """
     )
     SELECT to_json(ARRAY(SELECT id FROM found WHERE stays))::text
 """
+# Of a row `t`.
+IS_EMPTY = "(SELECT 1 FROM asyncq_jobs j WHERE j.lane = t.id AND j.worker IS NULL LIMIT 1) IS NULL"
 _READY = "lane = ANY($1) AND worker IS NULL"
 
 
@@ -83,11 +77,6 @@ class LaneRow(NamedTuple):
     suspect: int
     awaited: int
     refused_by: str | None
-
-
-class Changes(NamedTuple):
-    lanes: list[LaneRow]
-    version: int  # up to which there are no others
 
 
 class EmptiedLane(Protocol):
@@ -179,21 +168,10 @@ async def close_if_empty(
     return lambda: from_json(refilled())
 
 
-async def changed_since(work: UnitOfWork, version: int, limit: int) -> Changes:
-    rows = await work.peek(f"{_SINCE} LIMIT {limit}", version, work.meta.last_lane)
-    return _changes(work.meta.last_lane, rows, limit)
-
-
-def changed_by_the_commit(work: UnitOfWork, version: int, limit: int) -> Callable[[], Changes]:
-    """As `changed_since`, with the answer to an optimistic commit. That saves a round trip."""
-    assert work.optimistic
-    answer = work.optimistic.collect(_CHANGED_NOW, version, limit)
-    return lambda: _changes(**from_json(answer()), limit=limit)
-
-
-def _changes(last_lane: int, rows: Rows, limit: int) -> Changes:
-    lanes = [LaneRow(*row) for row in rows]
-    return Changes(lanes, max(lane.version for lane in lanes) if len(lanes) == limit else last_lane)
+def name_range(task: str) -> tuple[str, str]:
+    """A lane's name begins with its task, so a task's lanes need no index of their own."""
+    prefix = f"({task!r},"[:200]
+    return prefix, prefix + "\U0010ffff"
 
 
 async def load_jobs(work: UnitOfWork, lanes: Collection[int], limit: int) -> list[JobRow]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from asyncq.store.interface import Reader
-from asyncq.tables import activity, result_waits, staged_batches, twins
+from asyncq.tables import activity, lanes, result_waits, staged_batches, twins
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.times import HOUR, MINUTE
 
@@ -29,12 +29,14 @@ def kinds(keep_sessions: int) -> list[Kind]:
             "id",
             f"at < {_NOW} - {24 * HOUR} AND {staged_batches.HAS_NO_BATCH}",
         ),
+        # A worker closes the lanes that it empties, but some tasks have no worker any more.
+        Kind("asyncq_lanes", "name", f"{_NOW} > 0 AND {lanes.IS_EMPTY}"),
         Kind("asyncq_edges", "child", f"{_NOW} > 0 AND {staged_batches.IS_FOR_NO_PAGE}"),
     ]
 
 
-async def find(reader: Reader, kind: Kind) -> list[object]:
-    sql = f"SELECT DISTINCT {kind.key} FROM {kind.table} t WHERE {kind.is_stale}"
+async def find(reader: Reader, kind: Kind, limit: int) -> list[object]:
+    sql = f"SELECT DISTINCT {kind.key} FROM {kind.table} t WHERE {kind.is_stale} LIMIT {limit}"
     return await reader.column(sql, await reader.time())
 
 

@@ -6,12 +6,12 @@ from the front, though, so a bounded look at the front of the oldest lanes finds
 
 from asyncq.store.interface import Reader
 from asyncq.tables import claim_log
+from asyncq.tables.lanes import name_range
 from asyncq.values.times import SECOND
 
 _JOBS_IN_ALL = 4_000  # shared among the tasks, and then among each task's lanes
 _LEAST_FOR_A_TASK = 50
 
-# A lane's name begins with its task, which spares a scan of all lanes for each task.
 _OLDEST_LANES = """
     SELECT id FROM asyncq_lanes WHERE name >= $2 AND name < $3 AND task = $1 ORDER BY head LIMIT $4
 """
@@ -44,8 +44,7 @@ async def oldest_waits(
     claimed_to = await claim_log.read_heads(reader)
     for task in with_ready_jobs:
         share = max(_JOBS_IN_ALL // len(with_ready_jobs), _LEAST_FOR_A_TASK)
-        prefix = f"({task!r},"[:200]
-        lanes = await reader.column(_OLDEST_LANES, task, prefix, prefix + "\U0010ffff", share)
+        lanes = await reader.column(_OLDEST_LANES, task, *name_range(task), share)
         heads, depth = [claimed_to.get(lane, 0) for lane in lanes], share // max(len(lanes), 1)
         earliest = await reader.value(_EARLIEST, lanes, heads, running, depth)
         if earliest is not None:

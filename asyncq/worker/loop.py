@@ -221,7 +221,7 @@ class WorkerLoop:
         """Asked on the store's thread, twice a second, in case a wake-up was lost."""
         response, dispatcher = self._response, self._dispatcher
         return dispatcher is not None and (
-            meta.last_lane != dispatcher.lanes.version
+            meta.last_lane != dispatcher.claimer.feed.version
             or meta.notices != response.snapshot.notices
             or not response.snapshot.now <= now < min(meta.next_due, response.wake_at)
             or dispatcher.awaits_others

@@ -4,7 +4,7 @@ import argparse
 from statistics import median
 
 from benchmarks.processes import isolated
-from benchmarks.scaling import shapes, stalls
+from benchmarks.scaling import held_lanes, shapes, stalls
 from benchmarks.stores import Stores
 from benchmarks.timing import show
 
@@ -32,12 +32,21 @@ def measure_stalls(stores: Stores, chosen: list[str], kinds: list[str], jobs: in
             print(f"| {change} | {kind} | {' | '.join(figures)} |", flush=True)
 
 
+def measure_held_lanes(stores: Stores, chosen: list[str], kinds: list[str], lanes: int) -> None:
+    print("| a drain beside | store | first job, s | jobs/s | MB |\n|---|---|--:|--:|--:|")
+    for kind in kinds:
+        for held in chosen:
+            with stores.new(kind) as url:
+                drain = isolated(held_lanes.drain, url, held, lanes, timeout=1200)
+            print(f"| {held} | {kind} | {' | '.join(map(show, drain))} |", flush=True)
+
+
 def main() -> None:
-    names = [*shapes.SHAPES, *stalls.CHANGES]
+    names = [*shapes.SHAPES, *stalls.CHANGES, *held_lanes.KINDS]
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scaling", description=__doc__)
     parser.add_argument("--only", nargs="+", default=names, choices=names, metavar="NAME")
-    parser.add_argument("--store", choices=["sqlite", "postgres"], help="for the large changes")
-    parser.add_argument("--jobs", type=int, default=1_000_000, help="in a large change")
+    parser.add_argument("--store", choices=["sqlite", "postgres"], help="but for the eight workers")
+    parser.add_argument("--jobs", type=int, default=1_000_000, help="in a large change, or held")
     parser.add_argument("--runs", type=int, default=3, help="of each drain")
     options = parser.parse_args()
     kinds = [options.store] if options.store else ["sqlite", "postgres"]
@@ -46,6 +55,8 @@ def main() -> None:
             measure_shapes(stores, chosen, options.runs)
         if chosen := [change for change in stalls.CHANGES if change in options.only]:
             measure_stalls(stores, chosen, kinds, options.jobs)
+        if chosen := [held for held in held_lanes.KINDS if held in options.only]:
+            measure_held_lanes(stores, chosen, kinds, options.jobs)
 
 
 if __name__ == "__main__":

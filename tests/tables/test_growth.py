@@ -7,7 +7,8 @@ from datetime import timedelta
 
 import pytest
 
-from asyncq.dispatch.claiming import LaneCache
+from asyncq.client import bulk_changes
+from asyncq.dispatch.claiming import Claimer
 from asyncq.lifecycle import cascades
 from asyncq.store.postgres import database
 from asyncq.tables import unit_of_work
@@ -30,7 +31,7 @@ def calls(monkeypatch):
 
         monkeypatch.setattr(owner, name, counted)
 
-    watch(LaneCache, "_read_ahead")
+    watch(Claimer, "_read_ahead")
     watch(JobRow, "loaded")
     watch(Schedule, "next_after")
     watch(unit_of_work, "_has_changed")
@@ -46,7 +47,7 @@ async def test_lanes_that_others_have_drained_are_cleared_in_few_reads(queue, ga
     async with queue.worker(concurrency=1) as busy:
         await gate.has_started(1)
         await asyncio.gather(*(queue.enqueue(quick(), group=str(n)) for n in range(500)))
-        await until(lambda: len(busy.loop._dispatcher.lanes._lanes) == 500)
+        await until(lambda: len(busy.loop._dispatcher.claimer._cache.by_id) == 500)
         await queue.worker(concurrency=100, tasks=quick).run(until_empty=True)
         calls.clear()
         gate.open(0)
@@ -105,6 +106,7 @@ async def test_twins_that_stay_apart_cost_the_same_however_many_wait(queue, box,
 async def test_a_large_family_is_never_in_memory_at_once(queue, box, runs, monkeypatch):
     monkeypatch.setattr(unit_of_work, "PAGE", 10)
     monkeypatch.setattr(cascades, "PIECE", 5)
+    monkeypatch.setattr(bulk_changes, "_AT_ONCE", 10)
     held, load = [], unit_of_work.UnitOfWork.load
 
     async def watched_load(self, ids):

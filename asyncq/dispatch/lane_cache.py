@@ -1,0 +1,130 @@
+"""The lanes that a worker has in memory: in its fair queue, in a gate's line, or set aside."""
+
+import json
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
+from asyncq.dispatch.dormant_lanes import DormantLanes, Overflow, Stream
+from asyncq.dispatch.fair_queue import FairQueue
+from asyncq.dispatch.lane import KnownTask, Lane, flow_and_stream
+from asyncq.dispatch.misfits import RefusedLanes
+from asyncq.dispatch.rate_limiting import Gates
+from asyncq.lifecycle.lanes import enter
+from asyncq.tables import jobs, lanes
+from asyncq.tables.lanes import LaneRow
+from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.limits import Limit
+from asyncq.values.times import SECOND
+
+SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
+WINDOW = 1_000  # lanes of one stream, past which the rest stay dormant
+_REKEYED_AT_ONCE = 1_000
+
+
+class LaneCache:
+    def __init__(self, worker: int, tasks: Mapping[str, KnownTask], only_awaited: bool) -> None:
+        self.tasks = tasks
+        self.by_id: dict[int, Lane] = {}
+        self.queue = FairQueue[Lane]()
+        self.gates = Gates(self.queue)
+        self.dormant = DormantLanes()
+        self.refused = RefusedLanes()
+        self.unkeyed: dict[int, Lane] = {}  # they lack a key that this worker's code needs
+        self._worker, self._only_awaited = worker, only_awaited
+
+    def learn(self, rows: Iterable[LaneRow], may_overflow: bool = True) -> list[Lane]:
+        """Take in lanes that are new or changed, and give those that it has added."""
+        added = []
+        for row in filter(self.may_serve, rows):
+            if row.refused_by and self._worker in (refusers := json.loads(row.refused_by)):
+                self.refused.add(row, refusers)
+            elif known := self.by_id.get(row.id):
+                if row.version > known.version:
+                    known.head, known.jobs = min(known.head, row.head), []
+                    known.version = row.version
+                    self.gates.requeue(known)
+            elif may_overflow and row.keys and (overflow := self._overflow_for(row)):
+                overflow.lanes.add(row.head, row.version)
+            elif lane := self.add(row):
+                added.append(lane)
+            else:
+                self.unkeyed[row.id] = Lane(row)
+        return added
+
+    def may_serve(self, row: LaneRow) -> bool:
+        return row.task in self.tasks and bool(row.awaited or not self._only_awaited)
+
+    def add(self, row: LaneRow) -> Lane | None:
+        """None if the lane lacks a key."""
+        lane, limits = Lane(row), self.tasks[row.task].limits
+        if limits := (*limits, SUSPECTS) if lane.suspect else limits:
+            keys = {None: None} | json.loads(row.keys or "{}")
+            if any(limit.key_id not in keys for limit in limits):
+                return None
+            self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
+        self.by_id[lane.id] = lane
+        self.queue.add(lane)
+        return lane
+
+    async def check_gates(self, work: UnitOfWork, added: list[Lane], free: int) -> None:
+        gated = [lane for lane in added if lane.gates]
+        await self.gates.read(work, gated)
+        for lane in gated:
+            self.gates.allow(lane, max(free, 1))
+
+    def count_awake(self, stream: Stream) -> int:
+        """Those of its lanes that wait for nothing that the stream's other keys would not."""
+        return self.queue.count(*stream) + self.gates.in_common_lines[stream.stream]
+
+    def shelve_closed(self, now: int) -> None:
+        """If lanes are many, make those dormant that the last claim found closed for long."""
+        if len(self.by_id) > WINDOW or self.dormant.overflows:
+            for lane, opens_at in self.gates.closed_keys(until=now + SECOND):
+                self.forget(lane, 0)
+                self.dormant.closed.add(opens_at, lane.version)
+
+    def put_first(self, lane: Lane) -> None:
+        self.restore(lane)
+        if self.by_id[lane.id] is lane:
+            self.gates.requeue(lane)
+            (lane.line.line or self.queue if lane.line else self.queue).move(lane, last=False)
+
+    def restore(self, lane: Lane) -> None:
+        """Unless the store has told of the lane anew since it was forgotten."""
+        if self.by_id.setdefault(lane.id, lane) is lane and not (lane in self.queue or lane.line):
+            lane.complete = False
+            self.queue.add(lane)
+            self.gates.attach(lane, [(gate.limit, gate.name) for gate in lane.gates])
+
+    def forget(self, lane: Lane, free: int) -> None:
+        del self.by_id[lane.id]
+        self.set_aside(lane, free)
+
+    def set_aside(self, lane: Lane, free: int) -> None:
+        if lane in self.queue:
+            self.queue.remove(lane)
+        if lane.gates:
+            self.gates.detach(lane, free)
+
+    async def rekey(self, work: UnitOfWork) -> list[Lane]:
+        """Move jobs whose keys come from other code than ours into lanes that have ours too.
+
+        They keep the keys that they had, so old and new workers never undo each other's work.
+        Give the lanes that are now empty.
+        """
+        work.need_lock()
+        ids = list(islice(self.unkeyed, _REKEYED_AT_ONCE // 2))
+        rows = await lanes.load_jobs(work, ids, _REKEYED_AT_ONCE)
+        args = await jobs.read_arguments(work, [row.id for row in rows])
+        for row in rows:
+            keys = json.loads(row.keys or "{}") | self.tasks[row.task].compute_keys(args[row.id])
+            row.keys = json.dumps(keys, sort_keys=True)
+        if rows:
+            await enter(work, rows, newest=False)
+        return [self.unkeyed.pop(lane) for lane in ids] if len(rows) < _REKEYED_AT_ONCE else []
+
+    def _overflow_for(self, row: LaneRow) -> Overflow | None:
+        stream, overflows = Stream(row.priority, *flow_and_stream(row)), self.dormant.overflows
+        if stream not in overflows and self.count_awake(stream) >= WINDOW:
+            overflows[stream] = Overflow()
+        return overflows.get(stream)
