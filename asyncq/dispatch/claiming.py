@@ -113,7 +113,7 @@ class Claimer:
         for lane in restored:
             self._cache.restore(lane)
         rows, self.feed.version = self._changed() if self._changed else ([], self.feed.version)
-        self._cache.learn(rows)
+        self.feed.favour_lone_lanes(self._cache.learn(rows))
         self._taken, self._emptied, self._refilled, self._changed = {}, [], list, None
         return bool(restored or rows) or last_lane > self.feed.version
 

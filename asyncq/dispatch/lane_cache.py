@@ -1,6 +1,7 @@
 """The lanes that a worker has in memory: in its fair queue, in a gate's line, or set aside."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import islice
 
@@ -25,6 +26,7 @@ class LaneCache:
     def __init__(self, worker: int, tasks: Mapping[str, KnownTask], only_awaited: bool) -> None:
         self.tasks = tasks
         self.by_id: dict[int, Lane] = {}
+        self.sizes: Counter[str] = Counter()  # how many of those each task has
         self.queue = FairQueue[Lane]()
         self.gates = Gates(self.queue)
         self.dormant = DormantLanes()
@@ -63,6 +65,7 @@ class LaneCache:
                 return None
             self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
         self.by_id[lane.id] = lane
+        self.sizes[lane.task] += 1
         self.queue.add(lane)
         return lane
 
@@ -91,6 +94,7 @@ class LaneCache:
 
     def restore(self, lane: Lane) -> None:
         """Unless the store has told of the lane anew since it was forgotten."""
+        self.sizes[lane.task] += lane.id not in self.by_id
         if self.by_id.setdefault(lane.id, lane) is lane and not (lane in self.queue or lane.line):
             lane.complete = False
             self.queue.add(lane)
@@ -98,6 +102,7 @@ class LaneCache:
 
     def forget(self, lane: Lane, free: int) -> None:
         del self.by_id[lane.id]
+        self.sizes[lane.task] -= 1
         self.set_aside(lane, free)
 
     def set_aside(self, lane: Lane, free: int) -> None:

@@ -7,7 +7,7 @@ when their turn or their time is near.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.times import NEVER
 
 AT_ONCE = 2_000
+_LONG_ROUND = 100  # lanes
 # While a worker's slots are full, lanes that give it nothing to do get a tenth of its time.
 _REST_FOR_A_LANE, _REST_FOR_A_ROW = 300, 60  # microseconds
 _stream_of = attrgetter("task", "priority", "group", "stream")
@@ -38,6 +39,8 @@ class LaneFeed:
         self._cache = cache
         self._survey: _Survey | None = None
         self._rest_until = 0
+        self._has_favoured = False
+        self._may_favour = True
 
     @property
     def has_more(self) -> bool:
@@ -49,7 +52,8 @@ class LaneFeed:
             await self._begin_survey(work, heads, free)
         if work.meta.last_lane > self.version:
             rows, self.version = await lane_changes.since(work, self.version, AT_ONCE)
-            await cache.check_gates(work, cache.learn(rows), free)
+            await cache.check_gates(work, added := cache.learn(rows), free)
+            self.favour_lone_lanes(added)
         if not (free and self.has_more):
             return
         rested = now >= self._rest_until
@@ -72,7 +76,20 @@ class LaneFeed:
             if not overflow.lanes:
                 del cache.dormant.overflows[stream]
 
-    def note_claims(self, claims: Iterable[Claim]) -> None:
+    def favour_lone_lanes(self, added: Iterable[Lane]) -> None:
+        """A task's only lane does not wait for a round of thousands of groups.
+
+        Every other claim goes without this, or one busy chain could keep them all from a slot.
+        """
+        cache = self._cache
+        for lane in added if self._may_favour and len(cache.queue) > _LONG_ROUND else ():
+            if cache.sizes[lane.task] == 1:
+                cache.put_first(lane)
+                self._has_favoured = True
+
+    def note_claims(self, claims: Sequence[Claim]) -> None:
+        if claims:
+            self._may_favour, self._has_favoured = not self._has_favoured, False
         overflows = self._cache.dormant.overflows
         for lane, jobs in claims if overflows else ():
             if overflow := overflows.get(Stream(lane.priority, lane.flow, lane.stream)):

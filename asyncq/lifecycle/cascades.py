@@ -11,7 +11,7 @@ from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 
-PIECE = 1_000  # edges
+PIECE = 500  # edges
 
 
 async def next_children(work: UnitOfWork, cascade: Cascade) -> dict[int, list[int]]:

@@ -104,3 +104,24 @@ async def test_lanes_of_a_task_that_no_worker_knows_are_swept_once_empty(queue, 
     assert await query(url, "SELECT grp FROM asyncq_lanes") == ["kept"]
     await queue.worker().run(until_empty=True)
     assert (await kept.info()).state == "succeeded"
+
+
+async def test_a_lone_job_waits_for_no_long_round_of_groups_nor_starves_it(queue):
+    order = []
+
+    @queue.task
+    async def crowd(n: int):
+        order.append("crowd")
+        if len(order) == 20:
+            await queue.enqueue(lone(10), group="lone")
+
+    @queue.task
+    async def lone(more: int):
+        order.append("lone")
+        if more:
+            await queue.enqueue(lone(more - 1))
+
+    await asyncio.gather(*(queue.enqueue(crowd(n), group=str(n)) for n in range(200)))
+    await queue.worker(concurrency=1).run(until_empty=True)
+    assert order.index("lone") == 20
+    assert "crowd" in order[20:23]
