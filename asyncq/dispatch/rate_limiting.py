@@ -170,6 +170,8 @@ class Gates:
         if self._spent:
             await rates.write_buckets(work, self._spent)
             self._spent = {}
+        if len(self._timers) > 2 * len(self.by_name) + _MOST_OPENINGS:  # most are of gates now gone
+            self._timers = sorted({timer for timer in self._timers if timer[1] in self.by_name})
         opens = NEVER
         for gate in list(self._maybe_open):
             if self._permits(gate) > 0:

@@ -33,12 +33,12 @@ def measure_stalls(stores: Stores, chosen: list[str], kinds: list[str], jobs: in
 
 
 def measure_held_lanes(stores: Stores, chosen: list[str], kinds: list[str], lanes: int) -> None:
-    print("| a drain beside | store | first job, s | jobs/s | MB |\n|---|---|--:|--:|--:|")
+    print("| a drain beside | store | first job, s | share of plain | MB |\n|---|---|--:|--:|--:|")
     for kind in kinds:
         for held in chosen:
-            with stores.new(kind) as url:
-                drain = isolated(held_lanes.drain, url, held, lanes, timeout=1200)
-            print(f"| {held} | {kind} | {' | '.join(map(show, drain))} |", flush=True)
+            with stores.new(kind) as url, stores.new(kind) as empty:
+                figures = isolated(held_lanes.measure, url, empty, held, lanes, timeout=1200)
+            print(f"| {held} | {kind} | {' | '.join(map(show, figures))} |", flush=True)
 
 
 def main() -> None:
