@@ -214,6 +214,7 @@ class Claimer:
                 self._taken[lane], lane.taken_from = None, lane.head
             count = len(taken)
             free -= count
+            lane.run += count
             busy[lane.flow] = busy.get(lane.flow, 0) + count
             busy[lane.stream] = busy.get(lane.stream, 0) + count
             lane.head = ready[-1].id if ready else taken[-1].id + 1
@@ -235,7 +236,7 @@ class Claimer:
         # One more than their share shows whether a lane goes on, and with which job.
         depth = -(-free // len(wanted)) + 1
         if self._read_deep:
-            depth = max(depth, _DEEP // len(self._queue))
+            depth = max(depth, min(_DEEP // len(self._queue), 8 * needed.run))
         if reserves:
             got, found = await self._reserve(work, list(wanted.values()), free, depth)
             wanted = {lane.id: lane for lane in got}

@@ -46,6 +46,7 @@ class Lane:
         self.flow, self.stream = flow_and_stream(row)
         self.jobs: list[ReadyJob] = []  # read ahead, newest first
         self.taken_from = row.head  # its head before the last claim that took from it
+        self.run = 0  # jobs taken since an older one last returned, and spoilt what was read
         self.complete = False  # whether `jobs` is all there is
         self.gates: tuple[Gate, ...] = ()
         self.holds: tuple[str, ...] = ()  # the concurrency gates that each running job occupies

@@ -43,7 +43,7 @@ class LaneCache:
             elif known := self.by_id.get(row.id):
                 if row.version > known.version:
                     known.head, known.jobs = min(known.head, row.head), []
-                    known.version = row.version
+                    known.version, known.run = row.version, 0
                     self.gates.requeue(known)
             elif may_overflow and row.keys and (overflow := self._overflow_for(row)):
                 overflow.lanes.add(row.head, row.version)

@@ -34,7 +34,7 @@ class _Page(NamedTuple):
 
 def is_large(submission: Submission) -> bool:
     drafts = submission.drafts
-    if len(drafts) < 2 or (len(drafts) <= PAGE and sum(_costs(submission)) <= PAGE):
+    if len(drafts) < 2 or (len(drafts) <= PAGE and _cost(drafts, submission.options) <= PAGE):
         return False
     # Only an admission can tell how many of these would merge, and so whether they fit.
     return not any(draft.twin and draft.policy.max_waiting for draft in drafts)
@@ -69,22 +69,22 @@ async def admit_abandoned_page(work: UnitOfWork) -> None:
         await staged_batches.leave_ids(work, batch.next_page, await _admit(work, batch, page))
 
 
-def _costs(submission: Submission) -> Iterator[int]:
-    options = submission.options
-    common = 1 + _DEAR * (options.chain or len(options.after)) + bool(options.session)
-    for policy, args, keys, twin, parents in submission.drafts:
-        dear = bool(keys) + bool(twin or policy.as_user) + len(parents)
-        yield common + _DEAR * dear + len(args) // _CHARACTERS
+def _cost(drafts: Sequence[Draft], options: Options) -> int:
+    _, args, keys, twins, parents = zip(*drafts, strict=True)
+    common = 1 + _DEAR * (options.chain or len(options.after)) + 2 * bool(options.session)
+    dear = 2 * len(drafts) - keys.count(None) - twins.count(None) + sum(map(len, parents))
+    return common * len(drafts) + _DEAR * dear + sum(map(len, args)) // _CHARACTERS
 
 
 def _split(submission: Submission) -> Iterator[Sequence[Draft]]:
-    start = total = 0
-    for n, cost in enumerate(_costs(submission)):
-        if total and total + cost > PAGE:
-            yield submission.drafts[start:n]
-            start, total = n, 0
-        total += cost
-    yield submission.drafts[start:]
+    drafts, options = submission
+    start, size = 0, PAGE
+    while page := drafts[start : start + size]:
+        if len(page) > 1 and (cost := _cost(page, options)) > PAGE:
+            size = max(len(page) * PAGE // cost, 1)
+        else:
+            yield page
+            start, size = start + len(page), min(size * 2, PAGE)
 
 
 async def _stage(work: UnitOfWork, page: _Page, text: str) -> JobNotFound | None:

@@ -10,14 +10,13 @@ A read that must see the rule's own writes is made in a *rehearsal*, which the s
 """
 
 import json
-import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from asyncq.store import provisional
+from asyncq.store.combining import combine, tables_in, tables_written
 from asyncq.store.interface import Later, Meta, NeedsLock, Rows, Transaction
 from asyncq.store.provisional import Kind
 from asyncq.values.times import NEVER
@@ -67,6 +66,8 @@ class OptimisticTransaction(Transaction):
         self.collected: Sequence[str] = ()
         self._experience, self._fresh = experience, fresh
         self._reads = self._answer_count = 0
+        self._writes: tuple[tuple[str, int], ...] = ()  # that the last step is made of...
+        self._named: set[str] = set()  # ...and their tables
         self._start_from(meta)
 
     @abstractmethod
@@ -105,7 +106,14 @@ class OptimisticTransaction(Transaction):
 
     async def write(self, sql: str, *params: Any) -> None:
         self.changed = True
-        self._add(Step("write", sql, params))
+        steps = self.steps
+        if steps and steps[-1].kind == "write" and self._named.isdisjoint(tables_in(sql)):
+            self._writes += ((sql, len(params)),)
+            steps[-1] = Step("write", combine(self._writes), (*steps[-1].params, *params))
+        else:
+            self._add(Step("write", sql, params))
+            self._writes, self._named = ((sql, len(params)),), set()
+        self._named.update(tables_in(sql))
 
     async def execute(self, sql: str, *params: Any, expect: int) -> int:
         self.changed = True
@@ -222,15 +230,5 @@ def _last(kind: Kind, taken: int, count: int) -> range:
 
 
 def _may_affect(steps: Sequence[Step], read: str) -> bool:
-    tables = _tables(read)
-    return any(not (step.read or tables.isdisjoint(_written(step.sql))) for step in steps)
-
-
-@lru_cache(2048)
-def _tables(sql: str) -> frozenset[str]:
-    return frozenset(re.findall(r"asyncq_\w+", sql))
-
-
-@lru_cache(2048)
-def _written(sql: str) -> list[str]:
-    return re.findall(r"(?:INSERT INTO|UPDATE|DELETE FROM) (asyncq_\w+)", sql)
+    written = {table for step in steps if not step.read for table in tables_written(step.sql)}
+    return not written.isdisjoint(tables_in(read))

@@ -9,8 +9,8 @@ import pytest
 
 from asyncq import Rate
 from asyncq.store.optimistic import OptimisticTransaction
-from asyncq.store.postgres.expressions import WRITER_SETTINGS
-from asyncq.store.postgres.sessions import PostgresTransaction, set_all
+from asyncq.store.postgres.expressions import WRITER_SETTINGS, set_all
+from asyncq.store.postgres.sessions import PostgresTransaction
 from asyncq.store.sqlite.dialect import translate
 from asyncq.store.sqlite.sessions import SqliteTransaction
 from tests.support.stores import is_postgres, postgres_connection
@@ -40,7 +40,10 @@ def statements(monkeypatch):
         add_step(self, step)
 
     monkeypatch.setattr(OptimisticTransaction, "_add", record_step)
-    monkeypatch.setattr(OptimisticTransaction, "peek", recording(OptimisticTransaction.peek))
+    for name in ("peek", "write"):
+        monkeypatch.setattr(
+            OptimisticTransaction, name, recording(getattr(OptimisticTransaction, name))
+        )
     return seen
 
 

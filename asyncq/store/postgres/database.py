@@ -29,12 +29,14 @@ from asyncq.store.postgres.calls import Statements
 from asyncq.store.postgres.connections import KEEPALIVES, NO_ANSWER, Connection
 from asyncq.store.postgres.expressions import (
     LOCK_SPACE,
+    LOCK_TIMEOUT,
     NOBODY_FOLLOWS_EVENTS,
     ORIGIN,
     PLANNER_SETTINGS,
     SERVER_TIME,
     SYNC_THE_COMMIT,
     WRITER_SETTINGS,
+    set_all,
 )
 from asyncq.store.postgres.listening import LastingConnection, Listener
 from asyncq.store.postgres.optimistic import (
@@ -44,7 +46,7 @@ from asyncq.store.postgres.optimistic import (
 )
 from asyncq.store.postgres.presence import TAKE_OVER_AFTER, Presence
 from asyncq.store.postgres.server_clock import local_time
-from asyncq.store.postgres.sessions import PostgresReader, PostgresTransaction, no_timeouts, set_all
+from asyncq.store.postgres.sessions import PostgresReader, PostgresTransaction, no_timeouts
 from asyncq.values.errors import StoreError, StoreFull, StoreUnavailable
 from asyncq.values.times import HOUR
 
@@ -53,7 +55,7 @@ _MOST_STATEMENTS = 2_000  # prepared on one connection
 _MOST_IDLE = 5.0  # seconds, so that a frozen process cannot keep the lock from everyone else
 _MOST_LEEWAY = 256
 _IDLE_TIMEOUT = "idle_in_transaction_session_timeout"
-_LOCKING = {"lock_timeout": "1s", _IDLE_TIMEOUT: f"{_MOST_IDLE}s"}
+_LOCKING = LOCK_TIMEOUT | {_IDLE_TIMEOUT: f"{_MOST_IDLE}s"}
 # The schema that holds the store, or else would: its lock's key, and whether the store is there.
 # A query, not to_regclass(): that may answer from a cache that predates our wait for the lock.
 _FIND_STORE = """

@@ -28,3 +28,8 @@ PLANNER_SETTINGS = {
 }
 # Statistics of an empty table would also make it read the whole of a covering index.
 WRITER_SETTINGS = PLANNER_SETTINGS | {"enable_indexonlyscan": "off"}
+LOCK_TIMEOUT = {"lock_timeout": "1s"}
+
+
+def set_all(settings: dict[str, str], scope: str) -> str:
+    return "".join(f"SET {scope} {name} = '{value}'; " for name, value in settings.items())

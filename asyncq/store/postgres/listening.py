@@ -11,8 +11,7 @@ import asyncpg
 from asyncq.store import private_files
 from asyncq.store.location import Location
 from asyncq.store.postgres.connections import KEEPALIVES, Connection, connect
-from asyncq.store.postgres.expressions import FOLLOW_EVENTS
-from asyncq.store.postgres.sessions import set_all
+from asyncq.store.postgres.expressions import FOLLOW_EVENTS, set_all
 
 log = logging.getLogger("asyncq")
 

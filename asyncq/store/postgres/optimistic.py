@@ -23,9 +23,9 @@ from asyncq.store.optimistic import Experience, OptimisticTransaction, Step
 from asyncq.store.postgres import procedure
 from asyncq.store.postgres.calls import Statements
 from asyncq.store.postgres.connections import NO_ANSWER, Connection
-from asyncq.store.postgres.expressions import ORIGIN, SERVER_TIME, WRITER_SETTINGS
+from asyncq.store.postgres.expressions import ORIGIN, SERVER_TIME, WRITER_SETTINGS, set_all
 from asyncq.store.postgres.server_clock import ServerClock, local_time
-from asyncq.store.postgres.sessions import no_timeouts, set_all
+from asyncq.store.postgres.sessions import no_timeouts
 from asyncq.store.provisional import BASE
 from asyncq.store.schema import MIGRATIONS
 
@@ -145,7 +145,12 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
         session.meta, asked_at = None, local_time()
         try:
             [((status, server_time, *values), *rest)] = await session.connection.fetch(
-                procedure.CALL, committer.durable, self._numbers(), *arguments, timeout=patience
+                procedure.CALL,
+                committer.durable,
+                session.proxied,
+                self._numbers(),
+                *arguments,
+                timeout=patience,
             )
         except Exception as error:
             session.connection.terminate()  # it may lack some of what it was to prepare

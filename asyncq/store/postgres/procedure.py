@@ -1,18 +1,20 @@
 """The stored procedure that commits an optimistic transaction. It holds no rule about jobs.
 
 A call brings all the steps at once, and the answer leaves after the lock is released. So the lock
-never waits for a client. It does not wait for the disk either: the changes commit unsynced, and a
-second, empty commit then waits until all that came before it is stored.
+never waits for a client. While it is in demand, it does not wait for the disk either: the changes
+commit unsynced, and a second, empty commit then waits until all that came before it is stored.
 """
 
 from asyncq.store.interface import Meta
 from asyncq.store.postgres.expressions import (
     LOCK_SPACE,
+    LOCK_TIMEOUT,
     NOBODY_FOLLOWS_EVENTS,
     ORIGIN,
     SERVER_TIME,
     SYNC_THE_COMMIT,
     WRITER_SETTINGS,
+    set_all,
 )
 from asyncq.store.provisional import SPAN
 from asyncq.values.times import MILLISECOND, SECOND
@@ -31,7 +33,7 @@ NUMBERS = (
 RELIED_ON = ("format", "epoch", "last_lane", "next_due", "last_move", "folded", "notices")
 
 _N = {name: f"given[{n}]" for n, name in enumerate((*NUMBERS, *RELIED_ON), 1)}
-_SETTINGS = WRITER_SETTINGS | {"lock_timeout": "1s"}
+_SET_LOCALLY = set_all(WRITER_SETTINGS | LOCK_TIMEOUT, "LOCAL")
 _META = ", ".join(f"meta.{name}" for name in Meta.__slots__ if name != "origin")
 
 
@@ -47,8 +49,9 @@ _APPLY = f"""
 CREATE OR REPLACE FUNCTION asyncq_apply(
     given bigint[], preparations text[], kinds text, templates text[], expected text[],
     ends int[], params text[], marked int[],
-    OUT state bigint[], OUT ids bigint[], OUT answers bigint[], OUT collected text[]
-) LANGUAGE plpgsql {" ".join(f"SET {name} = '{value}'" for name, value in _SETTINGS.items())} AS $$
+    OUT state bigint[], OUT ids bigint[], OUT answers bigint[], OUT collected text[],
+    OUT had_to_wait boolean
+) LANGUAGE plpgsql AS $$
 DECLARE
     before asyncq_meta; meta asyncq_meta; status int := {PASSED}; base bigint := {_N["base"]};
     clock_now bigint; statement text; answer text; numbers bigint[]; mark int := 1; at int;
@@ -56,7 +59,8 @@ DECLARE
 BEGIN
     FOREACH statement IN ARRAY preparations LOOP EXECUTE statement; END LOOP;
     answer := {ORIGIN};
-    PERFORM pg_advisory_xact_lock({LOCK_SPACE}, {_N["lock_key"]}::int);
+    had_to_wait := NOT pg_try_advisory_xact_lock({LOCK_SPACE}, {_N["lock_key"]}::int);
+    IF had_to_wait THEN PERFORM pg_advisory_xact_lock({LOCK_SPACE}, {_N["lock_key"]}::int); END IF;
     SELECT * INTO before FROM asyncq_meta;
     meta := before;
     clock_now := CASE {_N["has_own_clock"]} WHEN 1 THEN {_N["now"]} ELSE {SERVER_TIME} END;
@@ -169,8 +173,8 @@ END $$
 
 _COMMIT = f"""
 CREATE OR REPLACE PROCEDURE asyncq_commit(
-    durable boolean, given bigint[], preparations text[], kinds text, templates text[],
-    expected text[], ends int[], params text[], marked int[],
+    durable boolean, proxied boolean, given bigint[], preparations text[], kinds text,
+    templates text[], expected text[], ends int[], params text[], marked int[],
     INOUT state bigint[] DEFAULT NULL, INOUT ids bigint[] DEFAULT NULL,
     INOUT answers bigint[] DEFAULT NULL, INOUT collected text[] DEFAULT NULL
 ) LANGUAGE plpgsql AS $$
@@ -181,6 +185,9 @@ BEGIN
         COMMIT;
         SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     END IF;
+    IF proxied THEN  -- a session of its own has these already
+        {_SET_LOCALLY}
+    END IF;
     applied := asyncq_apply(given, preparations, kinds, templates, expected, ends, params, marked);
     state := applied.state;
     collected := applied.collected;
@@ -190,9 +197,10 @@ BEGIN
     END IF;
     ids := applied.ids;
     answers := applied.answers;
-    ignored := set_config('synchronous_commit', 'off', true);
+    ignored := CASE WHEN durable AND NOT applied.had_to_wait THEN {SYNC_THE_COMMIT}
+        ELSE set_config('synchronous_commit', 'off', true) END;
     COMMIT;
-    IF durable AND {_N["changed"]} = 1 THEN
+    IF durable AND applied.had_to_wait AND {_N["changed"]} = 1 THEN
         -- A commit waits for the disk only if it has written something, such as a row's lock.
         ignored := {SYNC_THE_COMMIT};
         PERFORM FROM asyncq_commits WHERE writer = {_N["writer"]} FOR KEY SHARE;
@@ -202,4 +210,4 @@ END $$
 
 CREATE = f"{_APPLY}; {_COMMIT}"
 IS_MISSING = "to_regproc('asyncq_apply') IS NULL OR to_regproc('asyncq_commit') IS NULL"
-CALL = "CALL asyncq_commit($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+CALL = "CALL asyncq_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"

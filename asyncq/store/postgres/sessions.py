@@ -1,15 +1,14 @@
 """Reading and writing through PostgreSQL connections."""
 
-import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from functools import lru_cache
 from typing import Any
 
 from asyncq.store import continuity
+from asyncq.store.combining import combine, tables_in
 from asyncq.store.interface import Clock, Reader, Rows, Transaction
 from asyncq.store.postgres.connections import Connection
-from asyncq.store.postgres.expressions import ORIGIN, PLANNER_SETTINGS, SERVER_TIME
+from asyncq.store.postgres.expressions import ORIGIN, PLANNER_SETTINGS, SERVER_TIME, set_all
 
 RESERVE_IDS = (
     "SELECT array_agg(nextval('asyncq_job_ids') + {offset}) FROM generate_series(1, {count})"
@@ -24,10 +23,6 @@ def no_timeouts(connection: Connection) -> dict[str, str]:
     """The server's limits on time would cut a large change off at each try. We have our own."""
     since_17 = {"transaction_timeout": "0"} if connection.get_server_version().major >= 17 else {}
     return {"statement_timeout": "0"} | since_17
-
-
-def set_all(settings: dict[str, str], scope: str) -> str:
-    return "".join(f"SET {scope} {name} = '{value}'; " for name, value in settings.items())
 
 
 class _Session(Reader):
@@ -97,7 +92,7 @@ class PostgresTransaction(_Session, Transaction):
         return int(status.rpartition(" ")[2])
 
     async def write(self, sql: str, *params: Any) -> None:
-        table = _table(sql)
+        table = tables_in(sql)[0]
         if table in self._unsent:  # the parts of one statement cannot see each other's changes
             await self.send()
         self.changed = True
@@ -126,23 +121,6 @@ class PostgresTransaction(_Session, Transaction):
     async def send(self, select: str = "1") -> Any:
         """Send the writes, and give the value of an expression that rides along."""
         writes, self._unsent = self._unsent.values(), {}
-        sql = _combine(tuple((sql, len(params)) for sql, params in writes), select)
+        sql = combine(tuple((sql, len(params)) for sql, params in writes), select)
         values = [value for _, params in writes for value in params]
         return (await self._connection.fetch(sql, *values, timeout=self.timeout))[0][0]
-
-
-@lru_cache(2048)
-def _table(sql: str) -> str:
-    return str(re.findall(r"asyncq_\w+", sql)[0])
-
-
-@lru_cache(2048)
-def _combine(writes: tuple[tuple[str, int], ...], select: str) -> str:
-    parts: list[str] = []
-    offset = 0
-    for sql, count in writes:
-        pieces = re.split(r"(?<=\$)(\d+)", sql)
-        pieces[1::2] = [str(int(n) + offset) for n in pieces[1::2]]
-        parts.append(f"w{len(parts)} AS ({''.join(pieces)})")
-        offset += count
-    return f"WITH {', '.join(parts)} SELECT {select}" if parts else f"SELECT {select}"
