@@ -26,17 +26,8 @@ def flow_and_stream(row: LaneRow) -> tuple[str, str]:
 class Lane:
     __slots__ = (
         *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
-        *(
-            "owed",
-            "priority",
-            "seniority",
-            "stream",
-            "suspect",
-            "taken_from",
-            "task",
-            "turn",
-            "version",
-        ),
+        *("owed", "priority", "run", "seniority", "stream", "suspect", "taken_from", "task"),
+        *("turn", "version"),
     )
 
     def __init__(self, row: LaneRow) -> None:

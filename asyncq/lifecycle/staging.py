@@ -18,7 +18,7 @@ from asyncq.tables import staged_batches
 from asyncq.tables.job_store import JobStore
 from asyncq.tables.staged_batches import Batch
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.drafts import AttemptRef, Draft, JobRef, Policy, Submission
+from asyncq.values.drafts import AttemptRef, Draft, JobRef, Options, Policy, Submission
 from asyncq.values.errors import AsyncqError, AttemptStopped, JobNotFound, StoreError, StoreFull
 
 PAGE = 10_000  # plain jobs, or as much work in others
