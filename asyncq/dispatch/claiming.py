@@ -66,6 +66,7 @@ class Claimer:
         """Choose up to `free` jobs, and tell when it is next worth trying without news."""
         while self._emptied and not work.optimistic:  # a poll that was taken back has left them
             self._cache.restore(self._emptied.pop())
+            self._heads.seen = 0
         if self._cache.unkeyed:
             self._emptied += await self._cache.rekey(work)
         await work.flush()
@@ -110,8 +111,9 @@ class Claimer:
             lane.head = max(lane.head, claimed[-1].id + 1)
         refilled = set(self._refilled())
         restored = [lane for lane in self._emptied if lane.id in refilled]
-        for lane in restored:
+        for lane in reversed(restored):  # of two versions of one lane, the newer
             self._cache.restore(lane)
+            self._heads.seen = 0  # it has missed what the claim log says of that lane
         rows, self.feed.version = self._changed() if self._changed else ([], self.feed.version)
         self.feed.favour_lone_lanes(self._cache.learn(rows))
         self._taken, self._emptied, self._refilled, self._changed = {}, [], list, None
@@ -243,6 +245,7 @@ class Claimer:
         else:
             heads = {lane.id: lane.head for lane in wanted.values()}
             found = await self._heads.first_jobs(work, heads, depth)
+        self._loaded.update(dict.fromkeys(wanted.values()))  # before anything can go wrong
         found.sort(reverse=True)
         if len(wanted) == 1 and not reserves:
             needed.jobs = found
@@ -252,7 +255,6 @@ class Claimer:
         if self.gates.by_name:
             await self.gates.read(work, wanted.values())
         for lane in wanted.values():
-            self._loaded[lane] = None
             if lane.jobs:
                 lane.head, lane.complete = lane.jobs[-1].id, len(lane.jobs) < depth
             else:

@@ -192,8 +192,8 @@ class Dispatcher:
     async def _keep_time(self, work: UnitOfWork, request: PollRequest) -> int:
         """Release the jobs and fire the schedules that are due, and give the next tick."""
         if work.meta.next_due <= work.now:
-            await place(work, await jobs.load_due(work, _DUE_AT_ONCE))
-            await jobs.find_next_due(work)
+            await place(work, due := await jobs.load_due(work, _DUE_AT_ONCE))
+            await jobs.find_next_due(work, guess=work.now if len(due) == _DUE_AT_ONCE else NEVER)
         if self.claimer.refused.next_look <= work.now:
             await self.claimer.refused.fail_overdue(work)
         if not self._schedules or request.stopping:

@@ -55,6 +55,7 @@ async def _fire(work: UnitOfWork, named: Mapping[str, Schedule]) -> Iterable[Sch
     for name, schedule in named.items():
         last, job = (stored[name].last_at, stored[name].job) if name in stored else (now, None)
         if last > now and last > schedule.next_after(now):
+            work.need_lock()  # or it may be only this transaction's time that is old
             last = now  # the clock was set back by more than a tick
         if schedule.next_after(last) <= now:
             last = schedule.latest(last, now)

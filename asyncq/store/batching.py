@@ -155,7 +155,7 @@ class Writer(Batcher):
                 # Reads from different moments can also make a rule fail. The lock will tell.
                 if not isinstance(error, Conflict):
                     if not isinstance(error, NeedsLock):
-                        log.debug("An optimistic transaction failed: %r", error)
+                        log.debug("An optimistic transaction failed: %r", error, exc_info=True)
                     break
         return await self._transact(self._begin_locked, groups)
 

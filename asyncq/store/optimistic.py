@@ -19,7 +19,7 @@ from asyncq.store import provisional
 from asyncq.store.combining import combine, tables_in, tables_written
 from asyncq.store.interface import Later, Meta, NeedsLock, Rows, Transaction
 from asyncq.store.provisional import Kind
-from asyncq.values.times import NEVER
+from asyncq.values.times import HOUR, NEVER
 
 _MOST_READS = 24  # a longer transaction would hardly pass
 _MOST_STEPS = 400
@@ -59,6 +59,8 @@ class OptimisticTransaction(Transaction):
         self.steps: list[Step] = []
         self.relied_on: set[str] = set()
         self.notes: list[Any] = []  # for later rules, whose reads do not show what it has written
+        self.own_rows: dict[str, Any] = {}  # the same, by key
+        self.most_delay = HOUR
         self.job_count = 0
         self.first_due = NEVER
         self.job_ids: Sequence[int] = ()  # these three come with the commit
@@ -161,6 +163,10 @@ class OptimisticTransaction(Transaction):
         """Run a statement at once and by itself. No result may depend on what it writes."""
         self._count_read()
         return await self._query(sql, params, writes=True)
+
+    def commit_within(self, delay: int) -> None:
+        """Commit only if `now` is no older than that, apart from the usual round trips."""
+        self.most_delay = min(self.most_delay, delay)
 
     def require_none(self, sql: str, *params: Any) -> None:
         """Commit only if the query then finds nothing."""

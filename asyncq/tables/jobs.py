@@ -37,12 +37,12 @@ async def load_due(work: UnitOfWork, limit: int) -> list[JobRow]:
     return await work.select(where, work.now)
 
 
-async def find_next_due(work: UnitOfWork) -> None:
-    """Set `meta.next_due`. An optimistic transaction sees it only after its commit."""
+async def find_next_due(work: UnitOfWork, guess: int) -> None:
+    """Set `meta.next_due`. Until its commit, an optimistic transaction goes by the guess."""
     await work.flush()
     if work.optimistic:
         await work.write(f"UPDATE asyncq_meta SET next_due = coalesce(({_NEXT_DUE}), {NEVER})")
-        work.meta.next_due = NEVER
+        work.meta.next_due = guess
     else:
         work.meta.next_due = await work.value(_NEXT_DUE) or NEVER
 

@@ -6,11 +6,13 @@ from asyncq.store.interface import Reader
 from asyncq.tables import bulk
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
+from asyncq.values.times import MILLISECOND
 from asyncq.values.token_bucket import Bucket
 
 _COLUMNS = "gate full_at held_until written_at spacing"
 _READ = f"SELECT {_COLUMNS.replace(' ', ', ')} FROM asyncq_rates WHERE gate = ANY($1)"
 _REPLACE = bulk.replacing("gate", _COLUMNS)
+_LATE = 10 * MILLISECOND
 _UNSTORED = (0, 0, 0, 0)
 _CHANGED = f"""
     SELECT FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[])
@@ -26,27 +28,29 @@ _OPENS_AT = "CASE WHEN held_until > full_at - $3 THEN held_until ELSE full_at - 
 
 
 async def read_buckets(reader: Reader, gates: Mapping[str, Limit], now: int) -> dict[str, Bucket]:
-    buckets = dict.fromkeys(gates, Bucket())
     rows = await reader.peek(_READ, list(gates)) if gates else ()
-    rewound = {}
-    for gate, *values in rows:
-        stored = Bucket(*values)
-        buckets[gate] = stored.under(gates[gate], now)
-        if stored.is_from_the_future(now):
-            rewound[gate] = buckets[gate]
-    if isinstance(reader, UnitOfWork):
-        if reader.optimistic:
-            reader.stored_buckets |= dict.fromkeys(gates, _UNSTORED) | {r[0]: r[1:] for r in rows}
+    stored = {gate: Bucket(*values) for gate, *values in rows}
+    if isinstance(reader, UnitOfWork) and (tx := reader.optimistic):
+        reader.stored_buckets |= dict.fromkeys(gates, _UNSTORED) | stored
+        stored |= {gate: tx.own_rows[gate] for gate in tx.own_rows.keys() & gates.keys()}
+    buckets = {gate: bucket.under(gates[gate], now) for gate, bucket in stored.items()}
+    rewound = {gate: buckets[gate] for gate in stored if stored[gate].is_from_the_future(now)}
+    if rewound and isinstance(reader, UnitOfWork):
+        reader.need_lock()  # or it may be only this transaction's time that is old
         await write_buckets(reader, rewound)  # or the wait would start afresh at every look
-    return buckets
+    return dict.fromkeys(gates, Bucket()) | buckets
 
 
 async def write_buckets(work: UnitOfWork, buckets: Mapping[str, Bucket]) -> None:
     if not buckets:
         return
-    if tx := work.optimistic:  # of all that it has read, only these must not have changed
-        before = [(gate, *work.stored_buckets[gate]) for gate in buckets]
-        tx.require_none(_CHANGED, *bulk.by_column(_COLUMNS, before).values())
+    if tx := work.optimistic:
+        # Of all that it has read, only these must not have changed.
+        if before := [(g, *work.stored_buckets[g]) for g in buckets if g not in tx.own_rows]:
+            tx.require_none(_CHANGED, *bulk.by_column(_COLUMNS, before).values())
+        tx.own_rows |= buckets
+        # A start that came much later than it was booked would be too close to the next.
+        tx.commit_within(max(_LATE, min(bucket.interval for bucket in buckets.values()) // 20))
     rows = [(gate, *bucket) for gate, bucket in buckets.items()]
     await bulk.insert_rows(work, "asyncq_rates", _COLUMNS, rows, _REPLACE)
 

@@ -103,7 +103,10 @@ class QueueMachine(RuleBasedStateMachine):
         running = [job.id for job in self.model.where(lambda job: job.worker)] or ids
         after = tuple(choose(running if n % 2 else ids, n // 2) for n in options.after if ids)
         options = options._replace(after=after, delay=0 if options.at else options.delay)
-        self.run.enqueue(verb, [(choose(self.mix, pick), key) for pick, key in calls], options)
+        # Twins that are skipped at once merge only within a page, which the model does not know.
+        doomed = any(self.model.jobs[job].ending in LOST for job in after)
+        with patch.object(staging, "PAGE", 10_000 if doomed else staging.PAGE):
+            self.run.enqueue(verb, [(choose(self.mix, pick), key) for pick, key in calls], options)
 
     @rule(call=calls, options=options)
     def enqueue(self, call, options):

@@ -153,7 +153,7 @@ class PostgresDatabase(Database):
         now = self._clock() if self._clock else now
         self._tx = tx = PostgresTransaction(connection, meta, now, origin)
         if tx.meta.origin != origin or self._committer.needs_lock:
-            await _make_what_is_missing(connection)
+            await _make_what_is_missing(connection, self._committer)
             tx.origin, self._committer.needs_lock = await tx.value(f"SELECT {ORIGIN}"), False
         tx.absent, tx.timeout = self._absent, NO_ANSWER * self._leeway
         self._began_at = time.monotonic()
@@ -328,7 +328,7 @@ class PostgresDatabase(Database):
                 _, found = await _find_store(connection, name)
                 schema.check_format(found, name)
                 await schema.migrate(partial(connection.execute, timeout=3600), "postgres", found)
-                await _make_what_is_missing(connection)
+                await _make_what_is_missing(connection, self._committer)
                 await connection.execute(_SET_ORIGIN)
             # A process that only inspects must not need to write.
             if self._create and await connection.fetchval("SHOW transaction_read_only") == "off":
@@ -340,13 +340,17 @@ class PostgresDatabase(Database):
         return proxied
 
 
-async def _make_what_is_missing(connection: Connection) -> None:
+async def _make_what_is_missing(connection: Connection, committer: Committer) -> None:
     """Some tools copy only tables. `skip_ids` makes up for a new sequence's start."""
     lacks_sequence, lacks_procedure = only_row(await connection.fetch(_FIND_MISSING))
     if lacks_sequence:
         await connection.execute("CREATE SEQUENCE asyncq_job_ids")
     if lacks_procedure:
-        await connection.execute(procedure.CREATE)
+        try:
+            await connection.execute(f"SAVEPOINT optional; {procedure.CREATE}")
+        except asyncpg.InsufficientPrivilegeError as error:
+            await connection.execute("ROLLBACK TO optional")
+            committer.give_up_calling(error)
 
 
 async def _find_store(connection: Connection, name: str) -> tuple[int, int]:

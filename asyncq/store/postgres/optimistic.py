@@ -1,5 +1,6 @@
 """Optimistic transactions on one PostgreSQL connection."""
 
+import logging
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,6 +30,8 @@ from asyncq.store.postgres.sessions import no_timeouts
 from asyncq.store.provisional import BASE
 from asyncq.store.schema import MIGRATIONS
 
+log = logging.getLogger("asyncq")
+
 _READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME}, {ORIGIN} FROM asyncq_meta"
 _SLOWEST_LINK = 10_000  # characters a second, for which a call must still be given time
 
@@ -44,6 +47,12 @@ class Committer:
     identity: int = field(default_factory=lambda: secrets.randbits(62))
     serial: int = 0  # of its last commit
     needs_lock: bool = False  # for its next transaction
+    may_call: bool = True  # whether its role may use the procedure
+
+    def give_up_calling(self, error: Exception) -> None:
+        if self.may_call:
+            log.warning("Every change will hold the store's lock, which is slower: %s", error)
+        self.may_call = False
 
 
 @dataclass(slots=True)
@@ -104,7 +113,7 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
 
     @classmethod
     async def begin(cls, session: Session, committer: Committer, is_retry: bool) -> Self:
-        if committer.needs_lock:
+        if committer.needs_lock or not committer.may_call:
             raise NeedsLock
         tell_time = committer.clock or session.server_clock.now
         if asks := session.meta is None or (now := tell_time()) is None:
@@ -154,10 +163,12 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
             )
         except Exception as error:
             session.connection.terminate()  # it may lack some of what it was to prepare
-            missing = isinstance(error, asyncpg.UndefinedFunctionError)
-            # Behind a pooler, the procedure cannot lift the server's limits on time.
-            committer.needs_lock = missing or session.proxied
-            refused = missing or getattr(error, "hint", None) == procedure.NOT_STORED
+            refused = getattr(error, "hint", None) == procedure.NOT_STORED
+            if not refused and isinstance(error, asyncpg.InsufficientPrivilegeError):
+                committer.give_up_calling(error)
+            # The procedure may be missing. Behind a pooler, it cannot lift the server's timeouts.
+            unusable = isinstance(error, asyncpg.SyntaxOrAccessError)
+            committer.needs_lock, refused = unusable or session.proxied, refused or unusable
             self.may_be_stored = self.changed and steps is self.steps and not refused
             raise
         if status == procedure.NEEDS_LOCK:
@@ -178,6 +189,7 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
         """In the order of `procedure.NUMBERS`, and then of `procedure.RELIED_ON`."""
         own, relied_on = self._committer, self.relied_on | {"format", "epoch"}
         senders = {sender for channel, sender in self.news if channel == "work"}
+        usual = (self._reads + 2) * self._session.server_clock.round_trip
         return [
             *(
                 own.lock_key,
@@ -185,7 +197,13 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
                 own.serial,
                 self.sender if senders <= {self.sender} else 0,
             ),
-            *(self.now, int(own.clock is not None), BASE, int(self.changed)),
+            *(
+                self.now,
+                self.now + self.most_delay + usual,
+                int(own.clock is not None),
+                BASE,
+                int(self.changed),
+            ),
             *(int(bool(senders)), int(("events", 0) in self.news), *own.watermark.read()),
             *(self.job_count, self.first_due, self.meta.last_job, *self.increments()),
             *[getattr(self.known, n) if n in relied_on else None for n in procedure.RELIED_ON],

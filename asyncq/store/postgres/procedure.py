@@ -25,7 +25,17 @@ NOT_STORED = "asyncq stored nothing"  # the hint of an error that came before th
 
 # A call's numbers, in this order.
 NUMBERS = (
-    *("lock_key", "writer", "serial", "sender", "now", "has_own_clock", "base", "changed"),
+    *(
+        "lock_key",
+        "writer",
+        "serial",
+        "sender",
+        "now",
+        "deadline",
+        "has_own_clock",
+        "base",
+        "changed",
+    ),
     *("tell_work", "tell_events", "seen_job", "seen_event", "job_count", "first_due", "last_job"),
     *("add_last_event", "add_last_revision", "add_notices", "add_last_move", "add_folded"),
 )
@@ -68,7 +78,7 @@ BEGIN
         OR meta.last_job < {_N["seen_job"]} OR meta.last_event < {_N["seen_event"]}
     THEN
         status := {NEEDS_LOCK};
-    ELSIF {_N["now"]} > clock_now + {100 * MILLISECOND}
+    ELSIF {_N["now"]} > clock_now + {100 * MILLISECOND} OR {_N["deadline"]} < clock_now
         OR {" OR ".join(f"meta.{name} <> {_N[name]}" for name in RELIED_ON)}
     THEN
         status := {OUTDATED};

@@ -15,10 +15,12 @@ class ServerClock:
     def __init__(self) -> None:
         self._offset = -(2**62)
         self._set_at = self._wall_offset = 0
+        self.round_trip = MINUTE  # the shortest so far
 
     def set(self, server_time: int, asked_at: int) -> None:
         """The server has just answered a question that left at `asked_at`."""
         self._set_at = local_time()
+        self.round_trip = min(self.round_trip, self._set_at - asked_at)
         self._wall_offset = time.time_ns() // 1000 - self._set_at
         if not server_time - self._set_at <= self._offset <= server_time - asked_at:
             self._offset = server_time - self._set_at
