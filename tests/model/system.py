@@ -126,21 +126,23 @@ class System:
         )
 
     @contextmanager
-    def interrupted(self, action):
-        """Run `action`, which must use the other store, just before the next optimistic commit."""
+    def interrupted(self, *actions):
+        """Run one action just before each optimistic commit. They must use the other store."""
         commit, ran = PostgresOptimisticTransaction.commit, []
+        actions = [action for action in actions if action]
 
         async def commit_late(tx):
-            if action and not (ran or tx.has_nothing_to_commit):
+            if len(ran) < len(actions) and all(ran) and not tx.has_nothing_to_commit:
+                ran.append(None)  # while it runs
                 with ThreadPoolExecutor(1) as thread:
-                    ran.append(None)
-                    ran[0] = thread.submit(action)
+                    outcome = thread.submit(actions[len(ran) - 1])
+                ran[-1] = outcome
             await commit(tx)
 
         # The referee does not know of reservations, which may change the order for a moment.
         with (
             patch.object(PostgresOptimisticTransaction, "commit", commit_late),
-            patch.object(lane_reservations, "LASTS", 0 if action else lane_reservations.LASTS),
+            patch.object(lane_reservations, "LASTS", 0 if actions else lane_reservations.LASTS),
         ):
             yield ran
         for future in ran:
