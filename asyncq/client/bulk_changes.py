@@ -1,4 +1,4 @@
-"""Cancelling, retrying, deleting and expiring, in pages, so that others get the write lock too."""
+"""Cancelling, retrying and deleting by filter, in pages, so that others get the write lock too."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from itertools import batched
@@ -9,7 +9,7 @@ from asyncq.tables import counts
 from asyncq.tables.job_store import JobStore, Rule
 from asyncq.tables.search import Selection, find_ids
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.info import FINISHED, QUEUED, RETRYABLE, UNFINISHED
+from asyncq.values.info import FINISHED, RETRYABLE, UNFINISHED
 
 _AT_ONCE = 1_000
 
@@ -39,14 +39,6 @@ async def delete(store: JobStore, chosen: Selection) -> int:
     ):
         await store.compact()
     return count
-
-
-async def end_session(store: JobStore, session: str) -> int:
-    await store.write(commands.end_session, session)
-    # Children first, so that they expire and are not skipped.
-    ids, _ = await _find(store, Selection(session=session, as_user=True), QUEUED)
-    pages = batched(ids, _AT_ONCE, strict=False)
-    return sum([len(await with_descendants(store, commands.expire, list(page))) for page in pages])
 
 
 async def with_descendants(store: JobStore, rule: Rule[..., list[int]], *args: object) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Any, Concatenate
 
 from asyncq.client.permits import Permits
 from asyncq.lifecycle.inbox import admit_inbox
+from asyncq.lifecycle.resuming import finish_abandoned_batches
 from asyncq.reports.reasons import explained_infos
 from asyncq.tables import search
 from asyncq.tables.job_store import JobStore
@@ -58,9 +59,12 @@ class Client:
         return await self.read_jobs(explained_infos, list(ids), self.limits())
 
     async def count(self, chosen: Selection) -> int:
+        if not chosen.is_counted:
+            await finish_abandoned_batches(self.store)
         return await self.read_jobs(search.count, chosen, counters_only=chosen.is_counted)
 
     async def list_jobs(self, chosen: Selection, limit: int, before: int) -> list[JobInfo]:
+        await finish_abandoned_batches(self.store)
         found: list[JobInfo] = []
         # Some may have moved on meanwhile, and a short page would be taken for the last.
         while wanted := limit - len(found):

@@ -22,16 +22,17 @@ from asyncq.client.client import Client
 from asyncq.client.enqueueing import Blocking, enqueue, enqueue_one
 from asyncq.client.filters import LEFT_OUT, Filters, owner, task_name, to_change, to_selection
 from asyncq.client.job import Job
-from asyncq.lifecycle import commands, pruning
+from asyncq.lifecycle import commands, pruning, resuming
 from asyncq.reports import history, overview
 from asyncq.store.location import locate
 from asyncq.tables.job_store import JobStore
+from asyncq.tables.sessions import Expiry
 from asyncq.tasks.current_job import ambient_session, submit_alone
 from asyncq.tasks.decorator import TaskDecorator
 from asyncq.tasks.drafting import JobOptions
 from asyncq.tasks.registry import Registry, as_hook
 from asyncq.tasks.task import Call, Task, TaskOptions
-from asyncq.values.checks import MAX_INTEGER, check_integer, check_name
+from asyncq.values.checks import MAX_INTEGER, check_integer, check_name, digest
 from asyncq.values.errors import UsageError, bad_option
 from asyncq.values.info import Event, JobInfo
 from asyncq.values.limits import Rate, as_rates
@@ -275,7 +276,8 @@ class Queue:
 
     async def end_session(self, session: str, /) -> int:
         """Expire the session's `as_user` jobs for good, and tell how many were queued."""
-        return await bulk_changes.end_session(self._store, check_name("session", session))
+        expiry = Expiry(digest(check_name("session", session)), MAX_INTEGER)
+        return await resuming.finish_expiry(self._store, expiry)
 
     async def acquire(self, rate: Rate, key: object = None) -> None:
         """Wait for a permit of a named rate, and spend it, outside any job."""

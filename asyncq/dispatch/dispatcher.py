@@ -151,7 +151,8 @@ class Dispatcher:
 
     async def _paused_tasks(self, work: UnitOfWork) -> frozenset[str]:
         paused = await task_settings.read_paused(work)
-        return paused.union(name for name, task in self._tasks.items() if task.names[0] in paused)
+        tasks = self._tasks.items()
+        return frozenset(name for name, task in tasks if name in paused or task.names[0] in paused)
 
     async def _start_afresh(self, work: UnitOfWork, worker: int, paused: frozenset[str]) -> None:
         self._expected = self._saved_writer = None  # this cannot be taken back

@@ -106,10 +106,12 @@ class LaneFeed:
         rows = await lane_changes.sample(work, tasks, each) if tasks else []
         sizes = Counter(name_range(row.task) for row in rows)
         large = {task for task in tasks if sizes[name_range(task)] >= each}
-        rows += await lane_changes.newest(work, AT_ONCE // 8) if large else []
-        # A part of a large stream would put that out of order.
-        streams = Counter(map(_stream_of, rows))
-        rows = [r for r in rows if r.task not in large or streams[_stream_of(r)] <= AT_ONCE // 100]
+        if large:
+            oldest = await lane_changes.of_tasks(work, large, 0, last_lane, AT_ONCE // 8)
+            rows += await lane_changes.newest(work, AT_ONCE // 8)
+            # The survey comes to these streams at once, and a sample would put them out of order.
+            first = set(map(_stream_of, oldest.lanes))
+            rows = [row for row in rows if _stream_of(row) not in first]
         rows = sorted((row for row in rows if row.version <= last_lane), key=attrgetter("version"))
         self.version, self._survey = last_lane, _Survey(large, 0, last_lane) if large else None
         await self._take_in(work, heads, rows, free, may_overflow=True)

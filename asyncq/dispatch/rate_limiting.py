@@ -157,8 +157,12 @@ class Gates:
         self._spent, self._before = {}, {}
 
     def closed_keys(self, until: int) -> list[tuple[Lane, int]]:
-        """The lanes that this claim has left at a key's rate which opens later, and when."""
-        keyed = [(lane, lane.line) for lane in self._parked if lane.line and lane.line.limit.key_id]
+        """The lanes that this claim has left at a key's rate which opens later, and when.
+
+        Not those that share it with another lane, whose turns must be remembered.
+        """
+        parked = [(lane, lane.line) for lane in self._parked if lane.line and not lane.seniority]
+        keyed = [(lane, gate) for lane, gate in parked if gate.limit.key_id and gate.users == 1]
         return [(lane, at) for lane, gate in keyed if until < (at := _opening(gate)) < NEVER]
 
     def entered(self) -> dict[str, int]:

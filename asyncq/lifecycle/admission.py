@@ -3,6 +3,7 @@
 import secrets
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import count as count_from
 from itertools import groupby
 from operator import attrgetter
 
@@ -11,6 +12,7 @@ from asyncq.lifecycle.deduplication import Parent
 from asyncq.lifecycle.transitions import end, place
 from asyncq.tables import handles, sessions
 from asyncq.tables.job_row import Alike, JobRow
+from asyncq.tables.staged_batches import Batch
 from asyncq.tables.twins import Identity
 from asyncq.tables.unit_of_work import PAGE, UnitOfWork
 from asyncq.values.checks import digest
@@ -20,15 +22,19 @@ from asyncq.values.info import RETRYABLE
 
 
 async def admit(
-    work: UnitOfWork, submissions: Sequence[Submission], *, may_refuse: bool, stream: int = 0
+    work: UnitOfWork,
+    submissions: Sequence[Submission],
+    *,
+    may_refuse: bool,
+    batch: Batch | None = None,
 ) -> list[Sequence[int] | AsyncqError]:
     """Store each submission and give its jobs' ids.
 
     Where no caller is there to hear of a refusal, `max_waiting` gives way, and an unknown parent
-    fails the job. A `stream` continues a batch.
+    fails the job. With a `batch`, the one submission is its next page.
     """
     ids = await work.reserve_ids(sum([len(drafts) for drafts, _ in submissions]))
-    admission = Admission(work, may_refuse=may_refuse, newest=True, stream=stream)
+    admission = Admission(work, may_refuse=may_refuse, newest=True, batch=batch)
     await admission.prepare(submissions)
     results: list[Sequence[int] | AsyncqError] = []
     start = 0
@@ -69,12 +75,14 @@ def queue_full(policy: Policy, count: int) -> QueueFull:
 
 class Admission:
     def __init__(
-        self, work: UnitOfWork, *, may_refuse: bool, newest: bool, stream: int = 0
+        self, work: UnitOfWork, *, may_refuse: bool, newest: bool, batch: Batch | None = None
     ) -> None:
         self.parents: dict[JobRef, Parent | JobRow] = {}
         self._work = work
         self._may_refuse = may_refuse
-        self._newest, self._stream = newest, stream
+        self._newest = newest
+        self._stream = batch.id if batch else 0
+        self._revisions = count_from(batch.revision + 1) if batch else None
         self.plain = False
         self._room: dict[str, int] = {}  # by task, for those with max_waiting
         self._unstarted: Mapping[str, int] = {}
@@ -195,7 +203,9 @@ class Admission:
         row = self._new_row(job_id, draft, options, stream)
         twin = None
         if draft.twin and unknown is None:
-            if draft.policy.twins_differ:
+            if draft.policy.twins_differ and self._revisions:
+                row.revision = next(self._revisions)
+            elif draft.policy.twins_differ:
                 meta = self._work.meta
                 row.revision = meta.last_revision = meta.last_revision + 1
             identity = deduplication.identity(draft, options, parents)

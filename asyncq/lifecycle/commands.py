@@ -5,10 +5,11 @@ from functools import partial
 
 from asyncq.lifecycle import cascades
 from asyncq.lifecycle.inbox import admit_inbox
-from asyncq.lifecycle.transitions import end, merge_twins, place
+from asyncq.lifecycle.transitions import end, expire, merge_twins, place
 from asyncq.tables import dependencies, jobs, sessions, task_settings
 from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
+from asyncq.tables.sessions import Expiry
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import give_notice
 from asyncq.values.info import QUEUED, RETRYABLE
@@ -92,14 +93,13 @@ async def set_paused(work: UnitOfWork, task: str, paused: bool) -> None:
     give_notice(work)
 
 
-async def end_session(work: UnitOfWork, session: str) -> None:
-    """From now on, `place` expires the session's `as_user` jobs."""
+async def end_session(work: UnitOfWork, expiry: Expiry) -> tuple[int, Expiry | None]:
+    """Expire one piece of the session's queued `as_user` jobs. Give their number, and the rest.
+
+    Children go first, so that they expire and are not skipped. `place` expires any that come later.
+    """
     await admit_inbox(work)
-    await sessions.mark_ended(work, session)
-
-
-async def expire(work: UnitOfWork, ids: list[int]) -> list[int]:
-    """Place those of an ended session's jobs that are still queued, and give their ids."""
-    rows = [row for row in await work.load(ids) if row.worker is None]
-    await place(work, [row for row in rows if row.finished_at is None])
-    return [row.id for row in rows if row.state in ("expired", "skipped")]
+    ids, before_job = await sessions.next_jobs(work, expiry, cascades.PIECE)
+    await sessions.mark_ended(work, expiry.digest, before_job)
+    await expire(work, queued := [row for row in await work.load(ids) if row.worker is None])
+    return len(queued), expiry._replace(before_job=before_job) if before_job else None

@@ -60,7 +60,8 @@ def merge(twin: JobRow, new: JobRow, policy: Policy) -> bool:
     before = _whereabouts(twin)
     due = twin.run_at
     twin.task = new.task  # it may be stored under an alias
-    twin.take_arguments(new.args, new.keys, new.revision)
+    if not 0 < new.revision < twin.revision:  # a staged enqueue may be the older
+        twin.take_arguments(new.args, new.keys, new.revision)
     _combine(twin, new)
     if policy.debounce and twin.started_at is None:
         quiet = min(new.created_at + policy.debounce, twin.created_at + policy.debounce_max)
@@ -138,7 +139,8 @@ async def note_runs(work: UnitOfWork, rows: Iterable[JobRow]) -> None:
 
 async def update_arguments(work: UnitOfWork, rows: list[JobRow]) -> None:
     """Give jobs that are about to start the arguments of any newer twin that has run."""
-    if not (waiting := {row.twin or "": row for row in rows if row.revision and row.stored}):
+    older = [r for r in rows if r.revision and (r.stored or r.revision <= work.earlier_revisions)]
+    if not (waiting := {row.twin or "": row for row in older}):
         return
     for twin, latest in (await twins.read_kept_arguments(work, waiting)).items():
         if latest.revision > (row := waiting[twin]).revision:

@@ -1,13 +1,17 @@
-"""Going on with what was too large for one transaction: cascades, and staged enqueues.
+"""Going on with what was too large for one transaction: cascades, staged enqueues and logouts.
 
 Whoever began such work sees it through. Workers take over any that has stood still for a while.
 """
 
+from contextlib import suppress
+
 from asyncq.lifecycle import commands, staging, transitions
 from asyncq.lifecycle.cascades import PIECE
-from asyncq.tables import backlog, cascades
+from asyncq.tables import backlog, cascades, sessions
 from asyncq.tables.job_store import JobStore
+from asyncq.tables.sessions import Expiry
 from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.errors import StoreError
 from asyncq.values.info import RETRYABLE
 from asyncq.values.times import NEVER, SECOND
 
@@ -40,6 +44,40 @@ async def finish_batches(store: JobStore) -> None:
         await store.write(staging.admit_abandoned_page)
 
 
-def is_abandoned(left: backlog.Backlog, now: int) -> bool:
-    times = (left.batches_active_at, left.cascades_active_at)
-    return any(at != NEVER and abs(now - at) > ABANDONED_AFTER for at in times)
+async def finish_expiry(store: JobStore, expiry: Expiry) -> int:
+    """End a session, and tell how many jobs that expired."""
+
+    async def advance(work: UnitOfWork, left: Expiry) -> tuple[int, Expiry | None, bool]:
+        return *await commands.end_session(work, left), work.has_left_cascades
+
+    total, cascading = 0, False
+    left: Expiry | None = expiry
+    while left:
+        count, left, has_left_cascades = await store.write(advance, left)
+        total, cascading = total + count, cascading or has_left_cascades
+    if cascading:
+        await finish_cascades(store)
+    return total
+
+
+async def finish_all(store: JobStore) -> bool:
+    """Tell whether there was anything to do."""
+    if not (await store.read(backlog.read)).active_times:
+        return False
+    while expiry := await store.read(sessions.find_half_ended):
+        await finish_expiry(store, expiry)
+    await finish_batches(store)
+    await finish_cascades(store)
+    return True
+
+
+async def finish_abandoned_batches(store: JobStore) -> None:
+    """For a reader that would miss their jobs. One that cannot write must still be able to read."""
+    active_at = (await store.read(backlog.read)).batches_active_at
+    if active_at != NEVER and is_abandoned(active_at, await store.time()):
+        with suppress(StoreError):
+            await finish_batches(store)
+
+
+def is_abandoned(active_at: int, now: int) -> bool:
+    return abs(now - active_at) > ABANDONED_AFTER

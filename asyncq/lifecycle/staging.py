@@ -41,15 +41,20 @@ def is_large(submission: Submission) -> bool:
 
 
 async def enqueue(store: JobStore, submission: Submission, attempt: AttemptRef | None) -> list[int]:
-    first = staged_batches.new_id()
+    if submission.options.delay:
+        submission = Submission(
+            submission.drafts, submission.options._replace(enqueued_at=await store.time())
+        )
+    first, twins = staged_batches.new_id(), 0
     pages: list[_Page] = []
     sizes: Counter[Policy] = Counter()
     try:
         for drafts in _split(submission):
             pages.append(_Page(first, first + len(pages), Submission(drafts, submission.options)))
             sizes.update([draft.policy for draft in drafts])
+            twins += sum([bool(draft.twin) for draft in drafts])
             await store.write(_stage, pages[-1], inbox_format.pack_page(pages[-1].submission))
-        await store.write(_publish, Batch(first, first, first + len(pages)), sizes, attempt)
+        await store.write(_publish, Batch(first, first, first + len(pages)), sizes, twins, attempt)
     except BaseException:
         store.write_from_thread(_withdraw, range(first, first + len(pages)))
         raise
@@ -100,7 +105,7 @@ async def _stage(work: UnitOfWork, page: _Page, text: str) -> JobNotFound | None
 
 
 async def _publish(
-    work: UnitOfWork, batch: Batch, sizes: Counter[Policy], attempt: AttemptRef | None
+    work: UnitOfWork, batch: Batch, sizes: Counter[Policy], twins: int, attempt: AttemptRef | None
 ) -> AsyncqError | None:
     if attempt and await find_stopped(work, [attempt]):
         return AttemptStopped(attempt.job)
@@ -114,7 +119,8 @@ async def _publish(
         work.require_unstarted(most)
     for policy, count in sizes.items():
         work.counts[policy.task, "waiting"] += count
-    await staged_batches.save(work, batch)
+    await staged_batches.save(work, batch._replace(revision=work.meta.last_revision))
+    work.meta.last_revision += twins
     return None
 
 
@@ -146,11 +152,12 @@ async def _admit(work: UnitOfWork, batch: Batch, page: Submission) -> Sequence[i
     if options.chain and batch.last_job:
         page = Submission(drafts, options._replace(after=(JobRef(batch.last_job),)))
     await admit_relatives(work, [page])
-    [ids] = await admit(work, [page], may_refuse=False, stream=batch.id)
+    [ids] = await admit(work, [page], may_refuse=False, batch=batch)
+    revision = batch.revision + sum([bool(draft.twin) for draft in drafts])
     assert isinstance(ids, Sequence)
     for task, count in Counter([draft.policy.task for draft in drafts]).items():
         work.counts[task, "waiting"] -= count
-    following = batch._replace(next_page=batch.next_page + 1, last_job=ids[-1])
+    following = batch._replace(next_page=batch.next_page + 1, last_job=ids[-1], revision=revision)
     if options.chain and following.next_page < batch.end_page:
         staged_batches.keep_parents(work, following.next_page, ids[-1:])
     await staged_batches.save(work, following)

@@ -43,9 +43,13 @@ async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> N
     if vacated:
         await _call_next_twins(work, vacated - taken)
     if expired:
-        for row in expired.values():
-            row.error = "Its session has ended."
-        await end(work, list(expired.values()), "expired")
+        await expire(work, list(expired.values()))
+
+
+async def expire(work: UnitOfWork, rows: list[JobRow]) -> None:
+    for row in rows:
+        row.error = "Its session has ended."
+    await end(work, rows, "expired")
 
 
 async def merge_twins(work: UnitOfWork, rows: list[JobRow]) -> None:

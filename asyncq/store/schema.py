@@ -196,8 +196,12 @@ CREATE TABLE asyncq_cascades (
 CREATE TABLE asyncq_batch_pages (id {id}, at BIGINT NOT NULL, submission TEXT NOT NULL);
 CREATE TABLE asyncq_batches (
     id {id}, next_page BIGINT NOT NULL, end_page BIGINT NOT NULL, last_job BIGINT NOT NULL,
-    at BIGINT NOT NULL
+    revision BIGINT NOT NULL, at BIGINT NOT NULL
 );
+
+-- Set while the session's jobs are being expired, newest first.
+ALTER TABLE asyncq_ended_sessions ADD COLUMN before_job BIGINT;
+CREATE INDEX asyncq_ended_sessions_busy ON asyncq_ended_sessions (at) WHERE before_job IS NOT NULL;
 
 -- What a commit would have answered, for a client whose connection broke.
 {only_postgres} ALTER TABLE asyncq_commits ADD COLUMN job_ids BIGINT[], ADD COLUMN numbers BIGINT[];

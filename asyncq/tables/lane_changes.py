@@ -9,7 +9,12 @@ from asyncq.store.interface import Rows
 from asyncq.tables.lanes import LISTED, LaneRow, name_range
 from asyncq.tables.unit_of_work import UnitOfWork
 
-_SELECT = f"SELECT {LISTED} FROM asyncq_lanes"
+# A row's head may be long out of date. Lanes with keys may go dormant, in the order of theirs.
+_HEAD = """CASE WHEN keys IS NULL THEN head ELSE coalesce((
+    SELECT j.id FROM asyncq_jobs j WHERE j.lane = l.id AND j.id + 0 >= l.head AND j.worker IS NULL
+    ORDER BY j.id + 0 LIMIT 1
+), head) END"""
+_SELECT = f"SELECT {LISTED.replace('head', _HEAD)} FROM asyncq_lanes l"
 _SINCE = f"{_SELECT} WHERE version > $1 AND version <= $2 ORDER BY version LIMIT $3"
 _OF_TASKS = _SINCE.replace("ORDER BY", "AND task = ANY($4) ORDER BY")
 _VERSION_AT = (
@@ -38,31 +43,31 @@ class Changes(NamedTuple):
 async def sample(work: UnitOfWork, tasks: Collection[str], each: int) -> list[LaneRow]:
     """Up to that many lanes of each task, last by name, which puts raised priorities first."""
     ranges = dict(map(name_range, tasks))
-    rows = await work.peek(_SAMPLE[work.dialect], list(ranges), list(ranges.values()), each)
+    rows = await work.raw.peek(_SAMPLE[work.dialect], list(ranges), list(ranges.values()), each)
     return list(map(LaneRow._make, rows))
 
 
 async def newest(work: UnitOfWork, limit: int) -> list[LaneRow]:
     sql = f"{_SELECT} WHERE version > 0 ORDER BY version DESC LIMIT $1"
-    return list(map(LaneRow._make, await work.peek(sql, limit)))
+    return list(map(LaneRow._make, await work.raw.peek(sql, limit)))
 
 
 async def of_tasks(
     work: UnitOfWork, tasks: Collection[str], after: int, up_to: int, limit: int
 ) -> Changes:
     """As `since`, for some tasks. It passes over a bounded number of others' lanes."""
-    far = await work.peek(_VERSION_AT, after, 10 * limit)
+    far = await work.raw.peek(_VERSION_AT, after, 10 * limit)
     up_to = min(up_to, far[0][0]) if far else up_to
-    return _changes(up_to, await work.peek(_OF_TASKS, after, up_to, limit, list(tasks)), limit)
+    return _changes(up_to, await work.raw.peek(_OF_TASKS, after, up_to, limit, list(tasks)), limit)
 
 
 async def outnumber(work: UnitOfWork, count: int) -> bool:
-    return work.meta.last_lane > count and bool(await work.peek(_VERSION_AT, 0, count))
+    return work.meta.last_lane > count and bool(await work.raw.peek(_VERSION_AT, 0, count))
 
 
 async def since(work: UnitOfWork, version: int, limit: int) -> Changes:
     last_lane = work.meta.last_lane
-    return _changes(last_lane, await work.peek(_SINCE, version, last_lane, limit), limit)
+    return _changes(last_lane, await work.raw.peek(_SINCE, version, last_lane, limit), limit)
 
 
 def with_the_commit(work: UnitOfWork, version: int, limit: int) -> Callable[[], Changes]:
@@ -74,7 +79,9 @@ def with_the_commit(work: UnitOfWork, version: int, limit: int) -> Callable[[], 
 
 async def by_version(work: UnitOfWork, versions: list[int]) -> list[LaneRow]:
     """Those that have not closed or changed since."""
-    return list(map(LaneRow._make, await work.peek(f"{_SELECT} WHERE version = ANY($1)", versions)))
+    return list(
+        map(LaneRow._make, await work.raw.peek(f"{_SELECT} WHERE version = ANY($1)", versions))
+    )
 
 
 def _changes(last_lane: int, rows: Rows, limit: int) -> Changes:

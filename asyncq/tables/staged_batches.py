@@ -14,8 +14,8 @@ from asyncq.tables import bulk
 from asyncq.tables.unit_of_work import UnitOfWork
 
 _MOST_PAGES = 2**22
-_COLUMNS = "id next_page end_page last_job at"
-_SELECT = "SELECT id, next_page, end_page, last_job FROM asyncq_batches"
+_COLUMNS = "id next_page end_page last_job revision at"
+_SELECT = "SELECT id, next_page, end_page, last_job, revision FROM asyncq_batches"
 LAST_ACTIVE = "SELECT min(at) FROM asyncq_batches"
 # Of a row `t` of asyncq_batch_pages, and of one of asyncq_edges.
 HAS_NO_BATCH = (
@@ -29,6 +29,7 @@ class Batch(NamedTuple):
     next_page: int
     end_page: int
     last_job: int = 0  # of the page before
+    revision: int = 0  # its twins' arguments are as old as its publication, and follow this one
 
 
 def new_id() -> int:

@@ -23,15 +23,17 @@ _MERGEABLE = _FOUND.format(f"""
 _OTHER_TWIN = "EXISTS (SELECT 1 FROM asyncq_jobs o WHERE o.twin = {0}.twin AND o.id <> {1} AND {2})"
 _MAY_YET_RUN = ("o.finished_at IS NULL", "o.finished_at IS NOT NULL AND o.state <> 'succeeded'")
 _HAS_TWIN = [_OTHER_TWIN.format("asyncq_jobs", "asyncq_jobs.id", c) for c in _MAY_YET_RUN]
+_MAY_BE_STAGED = "EXISTS (SELECT 1 FROM asyncq_batches)"
 _NOTE_LATEST = f"""
     INSERT INTO asyncq_latest_args SELECT twin, revision, {ARGS}, keys FROM asyncq_jobs
-    WHERE id = ANY($1) AND ({" OR ".join(_HAS_TWIN)})
+    WHERE id = ANY($1) AND ({" OR ".join(_HAS_TWIN)} OR {_MAY_BE_STAGED})
     ON CONFLICT (twin) DO UPDATE
     SET revision = excluded.revision, args = excluded.args, keys = excluded.keys
     WHERE excluded.revision > asyncq_latest_args.revision
 """
 # Of a row `t` of asyncq_latest_args.
 NO_LONGER_NEEDED = " AND ".join(f"NOT {_OTHER_TWIN.format('t', 0, c)}" for c in _MAY_YET_RUN)
+NO_LONGER_NEEDED += f" AND NOT {_MAY_BE_STAGED}"
 _HAND_OVER = (
     "INSERT INTO asyncq_sessions SELECT CAST($1 AS BIGINT), digest, session FROM asyncq_sessions "
     "WHERE job = ANY($2) ON CONFLICT DO NOTHING",

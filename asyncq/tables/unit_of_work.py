@@ -33,6 +33,7 @@ class UnitOfWork(JobReader):
         self.raw = tx
         self.dialect = tx.dialect
         self.now = tx.now
+        self.earlier_revisions = tx.meta.last_revision  # up to this one
         self.counts: counts.Changes = defaultdict(int)
         self.events: list[journal.Entry] = []
         self.new_edges: list[tuple[int, int, int]] = []  # parent, child, met

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from asyncq.client.queue import Queue, client_of
+from asyncq.lifecycle import resuming
 from asyncq.lifecycle.inbox import admit_inbox
 from asyncq.store.interface import system_clock
 from asyncq.store.location import locate
@@ -38,9 +39,12 @@ class Sandbox:
         """Move the clock, running what falls due on the way, schedules too."""
         clock = self._clock
         until = clock.now + duration("advance()'s duration", by)
-        await client_of(self._queue).store.write(admit_inbox)
+        store = client_of(self._queue).store
+        await store.write(admit_inbox)
         while True:
             next_at = min(await self._worker.settle(), clock.next_alarm)
+            if await resuming.finish_all(store):  # its caller may have been cancelled
+                continue
             if next_at > until:
                 break
             await clock.move_to(max(next_at, clock.now))

@@ -72,7 +72,7 @@ class Upkeep:
         meta = await self._store.look()
         now, left, dead = await self._store.read(look)
         self._seen(meta, now)
-        if resuming.is_abandoned(left, now):
+        if any(resuming.is_abandoned(at, now) for at in left.active_times):
             self._found_abandoned.set()
         if left.has_inbox:
             await self._store.write(admit_inbox)
@@ -83,8 +83,7 @@ class Upkeep:
     async def _resume(self) -> None:
         await self._found_abandoned.wait()
         self._found_abandoned.clear()
-        await resuming.finish_batches(self._store)
-        await resuming.finish_cascades(self._store)
+        await resuming.finish_all(self._store)
 
     async def _prune(self) -> None:
         if time.monotonic() >= self._full_prune_at:

@@ -125,3 +125,45 @@ async def test_a_lone_job_waits_for_no_long_round_of_groups_nor_starves_it(queue
     await queue.worker(concurrency=1).run(until_empty=True)
     assert order.index("lone") == 20
     assert "crowd" in order[20:23]
+
+
+async def test_flows_take_turns_at_a_closed_key_however_many_others_there_are(queue, box):
+    order = []
+
+    @queue.task(rate=Rate.every(60, key="key"))
+    async def paced(key: int, group: str = ""):
+        order.append(group)
+
+    await queue.enqueue_many(paced(key) for _ in range(9) for key in range(1, 40))
+    for group in "abc":
+        await queue.enqueue_many((paced(0, group) for _ in range(9)), group=group)
+    await box.advance(5 * 60)
+    assert "".join(order) == "abcabc"
+
+
+async def test_a_new_worker_keeps_priority_and_order_among_lanes_that_it_has_not_read(queue):
+    order = []
+
+    @queue.task(concurrency=Concurrency(1, key="key"))
+    async def keyed(key: int, n: int):
+        order.append(n)
+
+    await queue.enqueue_many(keyed(n, n) for n in range(400))
+    await queue.enqueue_many((keyed(n, -1) for n in range(4)), priority=9)
+    await queue.worker(concurrency=1).run(until_empty=True)
+    assert order == [-1] * 4 + list(range(400))
+
+
+async def test_half_drained_lanes_keep_their_order_after_a_restart(queue):
+    order = []
+
+    @queue.task(concurrency=Concurrency(1, key="key"))
+    async def keyed(key: int, n: int):
+        order.append(n)
+        if n == 60:
+            first.loop.stop(grace=5)
+
+    await queue.enqueue_many(keyed(n % 100, n) for n in range(200))
+    await (first := queue.worker(concurrency=1)).run()
+    await queue.worker(concurrency=1).run(until_empty=True)
+    assert order == list(range(200))

@@ -9,7 +9,10 @@ from asyncq import JobNotFound, QueueFull
 from asyncq.client import bulk_changes
 from asyncq.lifecycle import cascades, commands, resuming, staging
 from asyncq.tables.search import ALL_STATES
+from asyncq.tables.sessions import Expiry
 from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.checks import digest
+from asyncq.values.times import SECOND
 from tests.support.stores import query, store_of
 from tests.support.tasks import echo
 from tests.support.waiting import results
@@ -197,3 +200,55 @@ async def test_pages_that_were_never_published_are_swept_away(queue, box, url, m
     await box.advance(timedelta(days=2))
     assert await query(url, "SELECT id FROM asyncq_batch_pages") == []
     assert await parent.delete()
+
+
+@pytest.mark.parametrize("newer_runs_first", [False, True])
+async def test_an_abandoned_batch_does_not_undo_newer_arguments(
+    queue, monkeypatch, newer_runs_first
+):
+    saved = {}
+
+    @queue.task(unique="page")
+    async def save(page: int, text: str):
+        saved[page] = text
+
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        die_after_pages(queue, patch, 1)
+        await queue.enqueue_many(save(page, "old") for page in range(10))
+    newer = await queue.enqueue(save(9, "new"))
+    if newer_runs_first:
+        with monkeypatch.context() as patch:
+            patch.setattr(resuming, "ABANDONED_AFTER", 10**12)
+            async with queue.worker():
+                await results(newer)
+    await queue.worker().run(until_empty=True)
+    assert saved == dict.fromkeys(range(9), "old") | {9: "new"}
+
+
+async def test_the_sandbox_finishes_a_batch_and_counts_its_delay_from_the_call(
+    queue, box, monkeypatch
+):
+    die_after_pages(queue, monkeypatch, 1)
+    with pytest.raises(Crash):
+        await queue.enqueue_many(map(echo, range(60)), delay=10)
+    store_of(queue).clock.now += 10 * SECOND
+    await box.run()
+    assert await queue.count(state="succeeded") == 60
+
+
+async def test_a_list_of_jobs_has_those_of_an_abandoned_batch(queue, monkeypatch):
+    die_after_pages(queue, monkeypatch, 1)
+    with pytest.raises(Crash):
+        await queue.enqueue_many(map(echo, range(60)), group="import")
+    assert len(await queue.jobs(group="import")) == 60
+
+
+async def test_a_worker_finishes_a_logout_that_was_left_midway(queue):
+    @queue.task(as_user=True)
+    async def export(n: int): ...
+
+    await queue.enqueue_many(map(export, range(20)), session="s", delay=3600)
+    count, rest = await store_of(queue).write(commands.end_session, Expiry(digest("s"), 2**62))
+    assert count == 5 and rest
+    await queue.worker().run(until_empty=True)
+    assert await queue.count(state="expired") == 20

@@ -7,7 +7,6 @@ from datetime import timedelta
 
 import pytest
 
-from asyncq.client import bulk_changes
 from asyncq.dispatch.claiming import Claimer
 from asyncq.lifecycle import cascades
 from asyncq.store.postgres import database
@@ -106,7 +105,6 @@ async def test_twins_that_stay_apart_cost_the_same_however_many_wait(queue, box,
 async def test_a_large_family_is_never_in_memory_at_once(queue, box, runs, monkeypatch):
     monkeypatch.setattr(unit_of_work, "PAGE", 10)
     monkeypatch.setattr(cascades, "PIECE", 5)
-    monkeypatch.setattr(bulk_changes, "_AT_ONCE", 10)
     held, load = [], unit_of_work.UnitOfWork.load
 
     async def watched_load(self, ids):

@@ -52,7 +52,7 @@ def test_a_lane_that_was_refilled_during_a_conflict_follows_the_claim_log(run, m
         claimed = first.poll()
     first.slots = len(first.attempts) + 1
     claimed += first.poll()
-    assert (list(second.attempts), [job.id for job in claimed]) == ([2, 3], [4])
+    assert (set(second.attempts), [job.id for job in claimed]) == ({2, 3}, [4])
 
 
 def test_a_worker_rests_after_it_has_dropped_two_versions_of_a_lane(run):
