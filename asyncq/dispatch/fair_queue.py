@@ -44,6 +44,11 @@ class FairQueue[Lane: Contender]:
         streams = (flows := self._levels.get(priority)) and flows.get(flow)
         return len(streams.get(stream, ())) if streams else 0
 
+    def oldest_head(self, priority: int, flow: str, stream: str) -> int:
+        """0 if the stream has no lane."""
+        has_lanes = self.count(priority, flow, stream)
+        return int(_oldest(self._levels[priority][flow][stream]).head) if has_lanes else 0
+
     def add(self, lane: Lane) -> None:
         """A flow or stream that is new here gets its turn after the others."""
         if (flows := self._levels.get(lane.priority)) is None:

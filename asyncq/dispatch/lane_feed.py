@@ -121,6 +121,7 @@ class LaneFeed:
             stream
             for stream, overflow in self._cache.dormant.overflows.items()
             if min(overflow.ahead * 2, self._cache.count_awake(stream)) < WINDOW // 2
+            or overflow.lanes.first < self._cache.queue.oldest_head(*stream)
         ]
 
     async def _wake(

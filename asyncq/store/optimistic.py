@@ -165,8 +165,11 @@ class OptimisticTransaction(Transaction):
         return await self._query(sql, params, writes=True)
 
     def commit_within(self, delay: int) -> None:
-        """Commit only if `now` is no older than that, apart from the usual round trips."""
-        self.most_delay = min(self.most_delay, delay)
+        """Commit only if `now` is no older than that, apart from the usual round trips.
+
+        A second try gets longer, or a busy machine would send every transaction to the lock.
+        """
+        self.most_delay = min(self.most_delay, delay * 10 if self.is_retry else delay)
 
     def require_none(self, sql: str, *params: Any) -> None:
         """Commit only if the query then finds nothing."""

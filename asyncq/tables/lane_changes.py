@@ -14,7 +14,8 @@ _HEAD = """CASE WHEN keys IS NULL THEN head ELSE coalesce((
     SELECT j.id FROM asyncq_jobs j WHERE j.lane = l.id AND j.id + 0 >= l.head AND j.worker IS NULL
     ORDER BY j.id + 0 LIMIT 1
 ), head) END"""
-_SELECT = f"SELECT {LISTED.replace('head', _HEAD)} FROM asyncq_lanes l"
+_FIELDS = LISTED.replace("head", _HEAD)
+_SELECT = f"SELECT {_FIELDS} FROM asyncq_lanes l"
 _SINCE = f"{_SELECT} WHERE version > $1 AND version <= $2 ORDER BY version LIMIT $3"
 _OF_TASKS = _SINCE.replace("ORDER BY", "AND task = ANY($4) ORDER BY")
 _VERSION_AT = (
@@ -22,7 +23,7 @@ _VERSION_AT = (
 )
 _CHANGED_NOW = f"""
     SELECT json_build_object('last_lane', last_lane, 'rows', ARRAY(
-        SELECT json_build_array({LISTED}) FROM asyncq_lanes
+        SELECT json_build_array({_FIELDS}) FROM asyncq_lanes l
         WHERE version > $1 ORDER BY version LIMIT $2
     ))::text FROM asyncq_meta
 """

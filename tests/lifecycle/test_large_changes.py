@@ -231,7 +231,7 @@ async def test_the_sandbox_finishes_a_batch_and_counts_its_delay_from_the_call(
     die_after_pages(queue, monkeypatch, 1)
     with pytest.raises(Crash):
         await queue.enqueue_many(map(echo, range(60)), delay=10)
-    store_of(queue).clock.now += 10 * SECOND
+    await box._clock.move_to(box._clock.now + 10 * SECOND)
     await box.run()
     assert await queue.count(state="succeeded") == 60
 

@@ -66,7 +66,8 @@ async def test_a_partitioned_worker_stops_before_another_takes_over(monkeypatch)
     # The server gives up on a silent machine after 2 s, in place of 30.
     for name, value in zip(list(KEEPALIVES), ("1", "1", "1", "2000"), strict=True):
         monkeypatch.setitem(KEEPALIVES, name, value)
-    monkeypatch.setattr("asyncq.store.postgres.database._NO_ANSWER", 3)
+    for module in ("database", "optimistic"):
+        monkeypatch.setattr(f"asyncq.store.postgres.{module}.NO_ANSWER", 3)
     hosts = {"dropped": "127.0.0.2", "rejected": "127.0.0.3"}
     with own_network() as firewall, OwnServer(listen=hosts.values()) as server:
         await cut_by_firewall(server, firewall, hosts)

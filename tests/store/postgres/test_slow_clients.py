@@ -89,7 +89,9 @@ async def test_common_work_never_takes_the_lock_from_the_client(queue, url, trip
     async def tell(info: object):
         told.append(info)
 
-    @queue.task(rate=Rate(1000, key="n"), concurrency=Concurrency(1, key="n"), max_waiting=100)
+    @queue.task(
+        rate=Rate.every(3600, key="n"), concurrency=Concurrency(1, key="n"), max_waiting=100
+    )
     async def limited(n: int):
         current_job().progress(0.5)
         current_job().then(flaky(n))
