@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from asyncq.client.client import Client
 from asyncq.client.job import Job
 from asyncq.lifecycle import enqueueing, staging
+from asyncq.lifecycle.appending import MustAdmit, keep_admitting
 from asyncq.tables.job_store import BatchRule
 from asyncq.tasks import tracing
 from asyncq.tasks.current_job import running_attempt, submit, with_options
@@ -27,7 +28,10 @@ async def enqueue_one[R](
         return (await enqueue(client, [call], options, "enqueue", connection))[0]
     store = client.store
     request = _as_request(submit((call,), options, "enqueue", store.name), store.name)
-    return Job(client, (await store.write_batched(*request))[0])
+    ids = await store.write_batched(*request)
+    if type(ids) is MustAdmit:
+        keep_admitting(store)
+    return Job(client, ids[0])
 
 
 async def enqueue(
@@ -47,7 +51,7 @@ async def enqueue(
             )
         else:
             ids, token = await client.store.write_batched(*_as_request(submission, name)), None
-    jobs = _handles(client, ids[:_PAGE], token)
+    jobs = _handles(client, ids if len(ids) <= _PAGE else ids[:_PAGE], token)
     for start in range(_PAGE, len(ids), _PAGE):
         await asyncio.sleep(0)
         jobs += _handles(client, ids[start : start + _PAGE], token)
@@ -74,6 +78,8 @@ async def _collect(calls: Iterable[Call[Any]], verb: str, store: str) -> list[Dr
 
 
 def _handles(client: Client, ids: Sequence[int], token: str | None = None) -> list[Job[Any]]:
+    if type(ids) is MustAdmit:
+        keep_admitting(client.store)
     return [Job(client, job_id, None, token) for job_id in ids]
 
 

@@ -75,12 +75,19 @@ def queue_full(policy: Policy, count: int) -> QueueFull:
 
 class Admission:
     def __init__(
-        self, work: UnitOfWork, *, may_refuse: bool, newest: bool, batch: Batch | None = None
+        self,
+        work: UnitOfWork,
+        *,
+        may_refuse: bool,
+        newest: bool,
+        batch: Batch | None = None,
+        links_all: bool = False,
     ) -> None:
         self.parents: dict[JobRef, Parent | JobRow] = {}
         self._work = work
         self._may_refuse = may_refuse
         self._newest = newest
+        self._links_all = links_all  # so that a later submission can depend on any of them
         self._stream = batch.id if batch else 0
         self._revisions = count_from(batch.revision + 1) if batch else None
         self.plain = False
@@ -117,7 +124,7 @@ class Admission:
         if self._may_refuse and not self.plain and (refusal := await self._refusal(submission)):
             return refusal
         stream = self._stream or 1 + secrets.randbits(46) if options.batch else 0
-        separate = options.after or options.chain or not self._newest
+        separate = options.after or options.chain or self._links_all
         session = (digest(options.session), options.session) if options.session else None
         given = list(ids)
         previous = None
@@ -133,7 +140,7 @@ class Admission:
                     given[n] = row.id
                     if options.chain:
                         previous, row.linked = row, 1
-                    if not self._newest:  # from the inbox, where a later one may depend on it
+                    if self._links_all:
                         self.parents[JobRef(ids[n])], row.linked = row, 1
                     continue
                 if alike is None or policy is not last_policy or keys != last_keys:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from asyncq.lifecycle import appending
 from asyncq.lifecycle.admission import admit
 from asyncq.lifecycle.inbox import admit_relatives
 from asyncq.store.interface import Reader
@@ -19,6 +20,14 @@ class FromHandler(NamedTuple):
 
 
 async def enqueue(
+    work: UnitOfWork, submissions: list[Submission]
+) -> list[Sequence[int] | AsyncqError]:
+    if appending.is_possible(work, submissions):
+        return [*appending.append(work, submissions)]
+    return await _admit(work, submissions)
+
+
+async def _admit(
     work: UnitOfWork, submissions: list[Submission]
 ) -> list[Sequence[int] | AsyncqError]:
     await admit_relatives(work, submissions)
@@ -39,7 +48,7 @@ async def enqueue_for_handlers(
     doubtful = [attempt for attempt, _ in requests if attempt.notices != notices]
     stopped = await find_stopped(work, doubtful) if doubtful else ()
     allowed = [submission for attempt, submission in requests if attempt not in stopped]
-    results = iter(await enqueue(work, allowed) if allowed else ())
+    results = iter(await _admit(work, allowed) if allowed else ())
     return [AttemptStopped(each.job) if each in stopped else next(results) for each, _ in requests]
 
 

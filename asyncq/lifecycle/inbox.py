@@ -19,7 +19,6 @@ from asyncq.values.checks import storable
 from asyncq.values.drafts import JobRef, Policy, Submission
 
 UNKNOWN_TASK = "(unreadable)"
-_PAGE = 500
 _HIGHEST_ID = 2**62
 
 
@@ -36,30 +35,65 @@ class _Unreadable(NamedTuple):
 
 
 async def admit_relatives(work: UnitOfWork, submissions: Iterable[Submission]) -> None:
-    """Admit the inbox if a parent or an older twin could be in it."""
+    """Admit the inbox if a parent, an older twin or this process's last job could be in it."""
+    ids: set[int] = set()
+    has_twins = False
     for drafts, options in submissions:
+        ids.update([ref.id for ref in options.after])
         for draft in drafts:
-            if draft.twin or draft.parents or options.after:
-                return await admit_inbox(work)
+            if draft.twin or draft.parents:
+                ids.update([ref.id for ref in draft.parents])
+                has_twins |= bool(draft.twin)
+    if (tx := work.optimistic) and tx.crowding.last_appended:
+        if await inbox.has_row(work, tx.crowding.last_appended):
+            return await admit_inbox(work)
+        tx.crowding.last_appended = 0
+    known = [job for job in ids if 0 < job < _HIGHEST_ID]
+    if (ids or has_twins) and await inbox.has_relatives(work, known):
+        await admit_inbox(work)
 
 
 async def admit_inbox(work: UnitOfWork) -> None:
     """It completes the unit of work, so call it before any row is loaded."""
-    more = True
-    while more and (rows := await inbox.read_oldest(work, _PAGE)):
-        more = len(rows) == _PAGE  # or a trickle from other transactions could keep it going
-        readable, unreadable = await _sort_out(work, rows)
-        admission = Admission(work, may_refuse=False, newest=False)
-        await admission.prepare([each.submission for each in readable])
-        receipts = await _fail(work, unreadable)
-        for token, ids, submission in readable:
-            await admission.add(submission, ids)
-            for job_id in ids:
-                row = admission.parents[JobRef(job_id, token)] = admission.parents[JobRef(job_id)]
-                receipts.append(Receipt(job_id, token, row.id))
-        await admission.store()
-        await work.complete()
-        await inbox.replace(work, rows, receipts)
+    if tx := work.optimistic:  # it would not see that it has removed them already
+        if tx.has_admitted_inbox or not await inbox.has_rows(work):
+            return
+        tx.has_admitted_inbox = True
+    rows = await inbox.read_oldest(work)
+    while rows:
+        await admit_page(work, rows)
+        # A short page is the last, or a trickle from other transactions could keep it going.
+        more = len(rows) == inbox.PAGE and rows[-1].id < _HIGHEST_ID
+        rows = await inbox.read_oldest(work, rows[-1].id + 1) if more else []
+
+
+async def admit_page(work: UnitOfWork, rows: list[InboxRow]) -> None:
+    await inbox.remove(work, rows)
+    readable, unreadable = await _sort_out(work, rows)
+    if appended := [each for each in readable if not each.token]:
+        await _admit_appended(work, appended)
+        readable = [each for each in readable if each.token]
+    admission = Admission(work, may_refuse=False, newest=False, links_all=True)
+    await admission.prepare([each.submission for each in readable])
+    receipts = await _fail(work, unreadable)
+    for token, ids, submission in readable:
+        await admission.add(submission, ids)
+        for job_id in ids:
+            row = admission.parents[JobRef(job_id, token)] = admission.parents[JobRef(job_id)]
+            receipts.append(Receipt(job_id, token, row.id))
+    await admission.store()
+    await work.complete()
+    await inbox.add_receipts(work, receipts)
+
+
+async def _admit_appended(work: UnitOfWork, appended: list[_Readable]) -> None:
+    """These cannot merge, and were never rolled back, so they need no receipts."""
+    admission = Admission(work, may_refuse=False, newest=False)
+    await admission.prepare([each.submission for each in appended])
+    for _, ids, submission in appended:
+        await admission.add(submission, ids)
+    await admission.store()
+    await work.turn_page()
 
 
 async def _sort_out(
@@ -73,6 +107,8 @@ async def _sort_out(
             unreadable.append(_Unreadable(row.id, str(row.token), str(error)))
     claimed = [row.id for row in rows] + [job for each in readable for job in each.ids[1:]]
     taken = await inbox.find_taken_ids(work, claimed)
+    if taken and work.optimistic:  # most likely, another has just admitted these very rows
+        await work.optimistic.check_so_far()
     taken.update(job for job, count in Counter(claimed).items() if count > 1)
     clashing = [each for each in readable if not taken.isdisjoint(each.ids)]
     unreadable += [_Unreadable(each.ids[0], each.token, "its ids are taken") for each in clashing]

@@ -32,6 +32,7 @@ def unpack(text: str | bytes, first_id: int) -> tuple[list[int], Submission]:
             _adapter(dict[str, str]).validate_json(keys, strict=True)
     except ValidationError as error:
         raise ValueError(error.errors(include_input=False)[0]["msg"]) from None
+    ids = ids or [first_id]  # an appended row is written before it has an id
     if len(ids) != len(drafts) or ids[:1] != [first_id] or not 0 < min(ids) <= max(ids) < NEVER:
         raise ValueError("its ids do not match its jobs")
     texts = [text for draft in drafts for text in (draft.args, draft.keys, draft.twin) if text]

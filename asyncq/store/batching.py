@@ -143,7 +143,8 @@ class Writer(Batcher):
         database = self._database
         for tries in range(_OPTIMISTIC_TRIES if database.can_be_optimistic else 0):
             try:
-                return await self._transact(partial(database.begin_optimistic, tries > 0), groups)
+                begin = partial(database.begin_optimistic, tries > 0, len(groups) > 1)
+                return await self._transact(begin, groups)
             except Exception as error:
                 if isinstance(self._explain(error), StoreUnavailable):
                     raise

@@ -18,6 +18,27 @@ from asyncq.store.interface import Database
 _TIDY_EVERY = 1.0
 
 
+class _Background:
+    def __init__(self) -> None:
+        self._task: asyncio.Task[None] | None = None
+        self._is_wanted = False
+
+    def run(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        async def repeat() -> None:
+            while self._is_wanted:
+                self._is_wanted = False
+                await work()
+
+        self._is_wanted = True
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(repeat())
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+
 class Engine:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -63,6 +84,10 @@ class Engine:
 
     def spawn[T](self, coroutine: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
         return contextvars.Context().run(asyncio.run_coroutine_threadsafe, coroutine, self.loop)
+
+    def run_in_background(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """On this thread. If that work is running already, it runs once more afterwards."""
+        self.services.setdefault(name, _Background()).run(work)
 
     async def rest(self) -> None:
         """Serve what has been asked, and disconnect unless somebody is still waiting."""

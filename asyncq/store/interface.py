@@ -228,7 +228,8 @@ class Database(ABC):
     async def begin(self) -> Transaction:
         """Take the write lock, or fail within about a second so that the caller can try again."""
 
-    async def begin_optimistic(self, is_retry: bool) -> Transaction:
+    async def begin_optimistic(self, is_retry: bool, is_shared: bool) -> Transaction:
+        """It `is_shared` if several operations take part."""
         raise NeedsLock
 
     @abstractmethod

@@ -13,10 +13,12 @@ import json
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import attrgetter, sub
 from typing import Any, Literal, NamedTuple
 
 from asyncq.store import provisional
 from asyncq.store.combining import combine, tables_in, tables_written
+from asyncq.store.crowding import Crowding
 from asyncq.store.interface import Later, Meta, NeedsLock, Rows, Transaction
 from asyncq.store.provisional import Kind
 from asyncq.values.times import HOUR, NEVER
@@ -30,8 +32,9 @@ _HASHED = "SELECT t.*, hashtextextended(t::text, 0) FROM ({}) t"
 _AS_JSON = "SELECT coalesce(json_agg(r), '[]')::text FROM ({}) r"
 _DIGEST = "SELECT coalesce(sum(hashtextextended(t::text, 0)), 0) FROM ({}) t"
 # What a rule may change in `Meta`. The commit applies the difference.
-_COUNTERS = ("last_event", "last_revision", "notices", "last_move", "folded")
-_FIXED = ("format", "last_lane", "clock", "epoch", "id_offset", "origin")
+_counters = attrgetter("last_event", "last_revision", "notices", "last_move", "folded")
+_EVENTS, _REVISIONS = Kind.EVENT.base, Kind.REVISION.base
+_fixed = attrgetter("format", "last_lane", "clock", "epoch", "id_offset", "origin")
 
 
 class Step(NamedTuple):
@@ -48,19 +51,25 @@ class Experience:
     def __init__(self) -> None:
         self.emptiness: Counter[str] = Counter()
         self.rehearsals: Counter[str] = Counter()
+        self.crowding = Crowding()
 
 
 class OptimisticTransaction(Transaction):
     def __init__(
         self, meta: Sequence[Any], now: int, experience: Experience, fresh: bool, is_retry: bool
     ) -> None:
-        super().__init__(meta, now, Meta(*meta).origin or "")
+        super().__init__(meta, now, meta[-1])
         self.is_retry = is_retry
         self.steps: list[Step] = []
         self.relied_on: set[str] = set()
         self.notes: list[Any] = []  # for later rules, whose reads do not show what it has written
         self.own_rows: dict[str, Any] = {}  # the same, by key
         self.most_delay = HOUR
+        self.crowding = experience.crowding
+        self.should_append = False  # see `lifecycle/appending.py`
+        self.appended: list[str] = []
+        self.found_inbox_empty = True
+        self.has_admitted_inbox = False
         self.job_count = 0
         self.first_due = NEVER
         self.job_ids: Sequence[int] = ()  # these three come with the commit
@@ -164,6 +173,15 @@ class OptimisticTransaction(Transaction):
         self._count_read()
         return await self._query(sql, params, writes=True)
 
+    def append_to_inbox(self, texts: list[str]) -> Sequence[int]:
+        """Give the rows' job ids. The transaction must do nothing else."""
+        self.appended, self.job_count, self.changed = texts, len(texts), True
+        return _last(Kind.JOB, self.job_count, self.job_count)
+
+    async def check_so_far(self) -> None:
+        """Raise the conflict that the commit would meet in the steps so far, if any."""
+        await self._rehearse(Step("rehearse", "SELECT ''", ()))
+
     def commit_within(self, delay: int) -> None:
         """Commit only if `now` is no older than that, apart from the usual round trips.
 
@@ -199,14 +217,14 @@ class OptimisticTransaction(Transaction):
         return self._fresh and not (self.steps or self.changed or self.news)
 
     async def save_meta(self) -> None:
-        if any(getattr(self.meta, name) != getattr(self.known, name) for name in _FIXED):
+        if _fixed(self.meta) != _fixed(self.known):
             raise NeedsLock
         if max(increments := self.increments()) >= provisional.SPAN:
             raise NeedsLock
         self.changed |= any(increments)
 
     def increments(self) -> list[int]:
-        return [getattr(self.meta, name) - getattr(self._start, name) for name in _COUNTERS]
+        return list(map(sub, _counters(self.meta), self._start, strict=True))
 
     def learn_from(self, failed: int) -> None:
         """Take note of the step that did not pass."""
@@ -216,10 +234,9 @@ class OptimisticTransaction(Transaction):
                 self._experience.rehearsals[read] = _REHEARSALS
 
     def _start_from(self, meta: Sequence[Any]) -> None:
-        self.known = Meta(*meta)
-        self._start, self.meta = Meta(*meta), Meta(*meta)
-        for counters in (self._start, self.meta):
-            counters.last_event, counters.last_revision = Kind.EVENT.base, Kind.REVISION.base
+        self.known, self.meta = Meta(*meta), Meta(*meta)
+        self.meta.last_event, self.meta.last_revision = _EVENTS, _REVISIONS
+        self._start = _counters(self.meta)
 
     def _count_read(self) -> None:
         self._reads += 1

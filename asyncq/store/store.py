@@ -145,6 +145,11 @@ class Store:
         finally:
             self.release(engine)
 
+    def run_in_background(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """For as long as the store stays open."""
+        if engine := self._engine:
+            engine.soon(engine.run_in_background, name, work)
+
     def block_on[T](self, work: Coroutine[Any, Any, T]) -> T:
         """Run `work` on the store's thread, for a caller that has no event loop."""
         engine = self.hold()

@@ -1,10 +1,13 @@
-"""A PostgreSQL server and its synchronous standby behind a delayed link, and their faults."""
+"""A PostgreSQL server and its synchronous standby behind a delayed link, and their faults.
+
+It is the newest PostgreSQL, if that is installed.
+"""
 
 import asyncio
 from contextlib import ExitStack
 
 from benchmarks.relay import Relay
-from tests.support.postgres import PostgresServer
+from tests.support.postgres import PostgresServer, find_version
 from tests.support.standby import Standby
 from tests.support.stores import query
 
@@ -14,7 +17,9 @@ FAULTS = ("cut", "stall", "restart", "failover")
 class Cluster(ExitStack):
     async def __aenter__(self):
         with ExitStack() as stack:
-            self._primary = stack.enter_context(PostgresServer(durable=False))
+            self._primary = stack.enter_context(
+                PostgresServer(durable=False, binaries=find_version(18))
+            )
             self._standby = stack.enter_context(Standby(self._primary))
             self._links = [
                 stack.enter_context(Relay(s.url())) for s in (self._primary, self._standby)

@@ -5,6 +5,7 @@ import random
 import sys
 import time
 
+from asyncq.store import crowding
 from tests.chaos import app
 from tests.chaos.log import now, read
 
@@ -40,6 +41,8 @@ class Producer:
         await self.submit("enqueue", app.twin(key(3)), after=self._latest[:1])
         await asyncio.gather(*(self.submit("enqueue", app.twin(key(3))) for _ in range(6)))
         await asyncio.gather(*(self.submit("enqueue", app.plain()) for _ in range(20)))
+        for _ in range(6):  # in a crowd, these are only appended
+            await self.submit("enqueue", pick(ordinary)())
         size = min(pick([10, 30, 100, 2_000]), self._jobs // 3, self._jobs - len(self.stored))
         if size > 0:
             await self.submit("enqueue_many", [app.plain() for _ in range(size)])
@@ -55,4 +58,6 @@ async def produce(jobs, began, seconds, seed):
 
 if __name__ == "__main__":
     jobs, began, seconds, seed = sys.argv[1:]
+    if seed.endswith("1"):  # two producers would seldom make a crowd
+        crowding.LEAST_GAP = crowding.LEAST_RATE = 0
     asyncio.run(produce(int(jobs), float(began), float(seconds), seed))

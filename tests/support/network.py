@@ -12,6 +12,7 @@ import pytest
 
 CLAIM = b"attempts = attempts + 1"  # sent with a connection's first claim
 _READY = b"Z\0\0\0\5I"  # from the server, when it is in no transaction
+_WHOLE_TRANSACTIONS = (b"EXECUTE asyncq_step", b'[[],[[["')  # a call, and an appended job
 _NEW_NETWORK = 0x40000000
 
 
@@ -112,7 +113,7 @@ class Proxy:
     async def _forward(self, from_client, client, server, from_server, answers):
         transaction = b""
         while data := await from_client.read(65536):
-            is_call = b"EXECUTE asyncq_step" in data  # a whole transaction in one message
+            is_call = any(sign in data for sign in _WHOLE_TRANSACTIONS)
             transaction = data if is_call or b"BEGIN" in data else transaction + data
             commits = is_call or data.endswith(b"COMMIT\0")
             if stall := self._stall:

@@ -17,6 +17,7 @@ from asyncq.store.interface import (
     Clock,
     Closable,
     CommitInDoubt,
+    Conflict,
     Database,
     Reader,
     Transaction,
@@ -64,6 +65,7 @@ _FIND_STORE = """
     LEFT JOIN pg_tables ON schemaname = name AND tablename = 'asyncq_meta'
     ORDER BY found DESC, place LIMIT 1
 """
+_ISOLATION = {"default_transaction_isolation": "read committed"}
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; "
 _READ_META = f"SELECT {META_COLUMNS}, {SERVER_TIME}, {ORIGIN}, {{sync}} FROM asyncq_meta"
 _SET_ORIGIN = f"UPDATE asyncq_meta SET origin = coalesce(origin, {ORIGIN})"
@@ -112,7 +114,7 @@ class PostgresDatabase(Database):
 
     def __init__(self, location: Location, durable: bool, create: bool, clock: Clock | None):
         self._location, self._create, self._clock = location, create, clock
-        self._settings = WRITER_SETTINGS | _LOCKING
+        self._settings = WRITER_SETTINGS | _LOCKING | _ISOLATION
         if not durable:
             self._settings["synchronous_commit"] = "off"
         self._read_meta = _READ_META.format(sync=SYNC_THE_COMMIT if durable else "NULL")
@@ -159,10 +161,14 @@ class PostgresDatabase(Database):
         self._began_at = time.monotonic()
         return tx
 
-    async def begin_optimistic(self, is_retry: bool) -> Transaction:
+    async def begin_optimistic(self, is_retry: bool, is_shared: bool) -> Transaction:
         session, self._tx = await self._open_writer(), None
         self._tx = await PostgresOptimisticTransaction.begin(session, self._committer, is_retry)
         self._tx.absent = self._absent
+        if not (is_retry or session.proxied or self._clock):
+            self._tx.should_append = self._tx.crowding.is_crowded(self._tx.now)
+        if is_shared and self._tx.should_append:
+            raise Conflict  # so that each operation gets a transaction of its own
         return self._tx
 
     async def commit(self) -> None:

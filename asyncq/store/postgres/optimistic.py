@@ -22,6 +22,7 @@ from asyncq.store.interface import (
 )
 from asyncq.store.optimistic import Experience, OptimisticTransaction, Step
 from asyncq.store.postgres import procedure
+from asyncq.store.postgres.appending import APPEND
 from asyncq.store.postgres.calls import Statements
 from asyncq.store.postgres.connections import NO_ANSWER, Connection
 from asyncq.store.postgres.expressions import ORIGIN, SERVER_TIME, WRITER_SETTINGS, set_all
@@ -139,9 +140,31 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
         if self.has_nothing_to_commit:
             await self._session.end_reading()
             self.meta = self.known
+        elif self.appended:
+            await self._append()
         else:
             self.meta, job_ids, answers, self.collected = await self._call(self.steps)
             self._take_numbers(job_ids, answers)
+
+    async def _append(self) -> None:
+        assert not self.steps
+        session, own, asked_at = self._session, self._committer, local_time()
+        checks = self.known.format, self.known.epoch, *own.watermark.read()
+        self.may_be_stored = True
+        try:
+            rows = await session.connection.fetch(
+                APPEND[own.durable], self.appended, *checks, own.identity, own.serial
+            )
+        except Exception:
+            session.connection.terminate()
+            raise
+        self.may_be_stored, self.meta = False, self.known
+        if not rows:
+            session.meta = None
+            raise Conflict
+        job_ids, server_time, self.found_inbox_empty, _ = rows[0]
+        session.server_clock.set(server_time, asked_at)
+        self._take_numbers(job_ids, [])
 
     async def _rehearse(self, last: Step) -> str:
         return (await self._call([*self.steps, last])).collected[0]
@@ -189,21 +212,11 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
         """In the order of `procedure.NUMBERS`, and then of `procedure.RELIED_ON`."""
         own, relied_on = self._committer, self.relied_on | {"format", "epoch"}
         senders = {sender for channel, sender in self.news if channel == "work"}
+        sender = self.sender if senders <= {self.sender} else 0
         usual = (self._reads + 2) * self._session.server_clock.round_trip
         return [
-            *(
-                own.lock_key,
-                own.identity,
-                own.serial,
-                self.sender if senders <= {self.sender} else 0,
-            ),
-            *(
-                self.now,
-                self.now + self.most_delay + usual,
-                int(own.clock is not None),
-                BASE,
-                int(self.changed),
-            ),
+            *(own.lock_key, own.identity, own.serial, sender, BASE, int(self.changed)),
+            *(self.now, self.now + self.most_delay + usual, int(own.clock is not None)),
             *(int(bool(senders)), int(("events", 0) in self.news), *own.watermark.read()),
             *(self.job_count, self.first_due, self.meta.last_job, *self.increments()),
             *[getattr(self.known, n) if n in relied_on else None for n in procedure.RELIED_ON],
@@ -222,6 +235,9 @@ class PostgresOptimisticTransaction(OptimisticTransaction):
         self.job_ids, self.answers = job_ids or (), answers
         if job_ids and len(job_ids) == 1:
             self.job_ids = range(job_ids[0], job_ids[0] + self.job_count)
+        self.crowding.note(self.job_ids, self.now)
+        if self.appended:
+            self.crowding.last_appended = max(self.job_ids)
 
     def _final_param(self, value: Any) -> Any:
         return (

@@ -25,17 +25,8 @@ NOT_STORED = "asyncq stored nothing"  # the hint of an error that came before th
 
 # A call's numbers, in this order.
 NUMBERS = (
-    *(
-        "lock_key",
-        "writer",
-        "serial",
-        "sender",
-        "now",
-        "deadline",
-        "has_own_clock",
-        "base",
-        "changed",
-    ),
+    *("lock_key", "writer", "serial", "sender", "base", "changed"),
+    *("now", "deadline", "has_own_clock"),
     *("tell_work", "tell_events", "seen_job", "seen_event", "job_count", "first_due", "last_job"),
     *("add_last_event", "add_last_revision", "add_notices", "add_last_move", "add_folded"),
 )
