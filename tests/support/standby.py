@@ -9,7 +9,7 @@ class Standby(PostgresServer):
     """Copies a running `primary` on entering its `with` block, and follows it from then on."""
 
     def __init__(self, primary: PostgresServer) -> None:
-        super().__init__(primary.durable, listen=primary.listen)
+        super().__init__(primary.durable, listen=primary.listen, binaries=primary.binaries)
         self.primary = primary
 
     def promote(self) -> None:
