@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 import asyncpg
@@ -106,15 +107,18 @@ class LastingConnection:
         self._connection = None
 
     async def _keep(self) -> None:
+        asked_at = 0.0
         while True:
             try:
                 if self._connection is None:
+                    asked_at = monotonic()
                     await self._connect()
                 assert self._connection
-                self._heard()
+                self._heard(asked_at)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(self.pulse):
                         await self._tap.closed.wait()
+                asked_at = monotonic()
                 await self._ask(self._connection.execute("SELECT 1"))
             except Exception as error:
                 log.debug("A connection to %s is down: %s", self._location.name, error)
@@ -140,8 +144,8 @@ class LastingConnection:
     async def _set_up(self, connection: Connection) -> None:
         raise NotImplementedError
 
-    def _heard(self) -> None:
-        """The server has just answered."""
+    def _heard(self, asked_at: float) -> None:
+        """The server has just answered a question of that time."""
 
     def _lost(self, error: Exception) -> None:
         """The connection broke, or a try to make a new one failed."""

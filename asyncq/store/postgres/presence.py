@@ -8,6 +8,7 @@ running, so a handler may hold the GIL for as long as it likes.
 import asyncio
 import errno
 from collections.abc import Callable
+from time import monotonic
 
 import asyncpg
 
@@ -39,6 +40,7 @@ class Presence(LastingConnection):
         self._token, self._absent, self._wake, self._cut_off = token, absent, wake, cut_off
         self._loop = asyncio.get_running_loop()
         self._server_left = self._pooled = False
+        self._farewell_at = 0.0
         self._safe_at = self._loop.time()
         self._give_up: asyncio.TimerHandle | None = None
 
@@ -53,10 +55,11 @@ class Presence(LastingConnection):
         self._pooled = await is_proxied(connection)
 
     def _note_farewell(self) -> None:
-        self._server_left = True
+        self._server_left, self._farewell_at = True, monotonic()
 
-    def _heard(self) -> None:
-        self._server_left = False
+    def _heard(self, asked_at: float) -> None:
+        # The answer and the server's last words may have come together.
+        self._server_left &= self._farewell_at >= asked_at
         self._reprieve()
         if self._token in self._absent:
             self._absent.remove(self._token)

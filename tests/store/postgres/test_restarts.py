@@ -66,7 +66,7 @@ async def live_through_outages(server, how):
 
 async def stop_in_time_behind_a_pooler(server):
     """PgBouncer turns clients away for a while after its server is back, when others can act."""
-    url = server.new_database()
+    url = await asyncio.to_thread(server.new_database)  # the others' proxy runs on this loop
     async with pgbouncer(url, "session") as pooled, Fleet() as fleet:
         await fleet.busy_worker(pooled, "pooled", fleet.queue(url))
         await fleet.worker(url, "rival")
