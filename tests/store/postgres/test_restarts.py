@@ -7,6 +7,7 @@ import pytest
 
 from asyncq import StoreError, StoreUnavailable
 from asyncq.store.postgres.presence import TAKE_OVER_AFTER
+from benchmarks.relay import Relay
 from tests.support.fleet import Fleet
 from tests.support.network import CLAIM, Proxy
 from tests.support.servers import PRESENT, OwnServer, has_workers, pgbouncer, sql
@@ -24,7 +25,7 @@ async def live_through_outages(server, how):
         else:
             routes["socket"] = server.socket_url
         if how == "fast":  # a crash resets its connections, and a proxy may drop the last words
-            routes["proxy"] = (await fleet.enter_async_context(Proxy(url))).url
+            routes["proxy"] = f"{fleet.enter_context(Relay(url, 0)).url}?sslmode=disable"
         held = [await fleet.busy_worker(route, name, queue) for name, route in routes.items()]
         await fleet.worker(url, "rival")  # ready to take those jobs over
         await has_workers(url, len(routes) + 1)
@@ -66,7 +67,7 @@ async def live_through_outages(server, how):
 
 async def stop_in_time_behind_a_pooler(server):
     """PgBouncer turns clients away for a while after its server is back, when others can act."""
-    url = await asyncio.to_thread(server.new_database)  # the others' proxy runs on this loop
+    url = await asyncio.to_thread(server.new_database)
     async with pgbouncer(url, "session") as pooled, Fleet() as fleet:
         await fleet.busy_worker(pooled, "pooled", fleet.queue(url))
         await fleet.worker(url, "rival")
