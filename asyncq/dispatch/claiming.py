@@ -81,6 +81,7 @@ class Claimer:
         while self._passed_over:
             self._cache.put_first(self._passed_over.pop())
         if free:
+            self.feed.favour_lone_lanes()
             self.gates.call_lines(free)
             free = await self._choose(work, free, running, claims)
         opens = await self.gates.end(work, free) if self.gates.by_name or claims else NEVER
@@ -115,7 +116,7 @@ class Claimer:
             self._cache.restore(lane)
             self._heads.seen = 0  # it has missed what the claim log says of that lane
         rows, self.feed.version = self._changed() if self._changed else ([], self.feed.version)
-        self.feed.favour_lone_lanes(self._cache.learn(rows))
+        self.feed.note_lone_lanes(self._cache.learn(rows))
         self._taken, self._emptied, self._refilled, self._changed = {}, [], list, None
         return bool(restored or rows) or last_lane > self.feed.version
 

@@ -23,6 +23,7 @@ from asyncq.values.schedules import Schedule
 from asyncq.values.times import MILLISECOND, NEVER
 
 _DUE_AT_ONCE = 1_000
+_NEWS_LASTS = 6  # polls; asking for news costs less than a conflict over it
 _FOLLOW_UP = 50 * MILLISECOND
 _MOST_HELD_BACK = 20  # polls without a claim, while a flood of jobs falls due
 
@@ -44,7 +45,8 @@ class Dispatcher:
         self._expected: WorkerSnapshot | None = None
         self._saved_writer: ClaimWriter | None = None  # from before an optimistic poll
         self._next_due = 0
-        self._expects_news = self._found_lanes = True
+        self._found_lanes = True
+        self._expects_news = 1  # for this many more polls
         self._follows_up_until = 0  # the last commit brought news, so the next poll need not ask
 
     @property
@@ -57,7 +59,7 @@ class Dispatcher:
         self, work: UnitOfWork, before: WorkerSnapshot, request: PollRequest
     ) -> PollResponse:
         if not before.now <= work.now < self._follows_up_until:
-            await work.see_news(self._expects_news or not (request.results or request.outcomes))
+            await work.see_news(self._expects_news > 0 or not (request.results or request.outcomes))
         meta = work.meta
         self._found_lanes = meta.last_lane > self.claimer.feed.version
         work.act_for(self._token)
@@ -126,7 +128,8 @@ class Dispatcher:
                 wake_at, self._follows_up_until = work.now, work.now + _FOLLOW_UP
             running = zip(work.final(list(after.running)), after.running.values(), strict=True)
             after = after._replace(running=dict(running))
-            self._expects_news = has_news or meta.next_due != self._next_due or self._found_lanes
+            had_news = has_news or meta.next_due != self._next_due or self._found_lanes
+            self._expects_news = _NEWS_LASTS if had_news else max(self._expects_news - 1, 0)
         else:
             for claimer in filter(None, (self.claimer, self._awaited_claimer)):
                 claimer.committed((), 0, work.now)
@@ -255,7 +258,7 @@ class Dispatcher:
         claimer.gates.begin(work.now, held, rivals)
         claims, opens = await claimer.claim(work, slots, active)
         await self._writer.record_claims(work, worker, claims, slots, uneventful)
-        await claimer.finish(work, self._expects_news)
+        await claimer.finish(work, self._expects_news > 0)
         running.update({job.id: lane for lane, claimed in claims for job in claimed})
         if work.optimistic and (sizes := claimer.gates.entered()):
             own = _holds(running)

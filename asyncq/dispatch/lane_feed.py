@@ -22,8 +22,9 @@ from asyncq.values.times import NEVER
 
 AT_ONCE = 2_000
 _LONG_ROUND = 100  # lanes
+_FIRST_JOBS = 8
 # While a worker's slots are full, lanes that give it nothing to do get a tenth of its time.
-_REST_FOR_A_LANE, _REST_FOR_A_ROW = 300, 60  # microseconds
+_REST_FOR_A_LANE, _REST_FOR_A_ROW = 800, 200  # microseconds
 _stream_of = attrgetter("task", "priority", "group", "stream")
 
 
@@ -41,6 +42,7 @@ class LaneFeed:
         self._rest_until = 0
         self._has_favoured = False
         self._may_favour = True
+        self._lone: list[Lane] = []
 
     @property
     def has_more(self) -> bool:
@@ -53,7 +55,7 @@ class LaneFeed:
         if work.meta.last_lane > self.version:
             rows, self.version = await lane_changes.since(work, self.version, AT_ONCE)
             await cache.check_gates(work, added := cache.learn(rows), free)
-            self.favour_lone_lanes(added)
+            self.note_lone_lanes(added)
         if not (free and self.has_more):
             return
         rested = now >= self._rest_until
@@ -76,16 +78,25 @@ class LaneFeed:
             if not overflow.lanes:
                 del cache.dormant.overflows[stream]
 
-    def favour_lone_lanes(self, added: Iterable[Lane]) -> None:
-        """A task's only lane does not wait for a round of thousands of groups.
+    def note_lone_lanes(self, added: Iterable[Lane]) -> None:
+        self._lone += [lane for lane in added if self._cache.sizes[lane.task] == 1]
+
+    def favour_lone_lanes(self) -> None:
+        """The first jobs of a task's only lane do not wait for a round of thousands of groups.
 
         Every other claim goes without this, or one busy chain could keep them all from a slot.
         """
         cache = self._cache
-        for lane in added if self._may_favour and len(cache.queue) > _LONG_ROUND else ():
-            if cache.sizes[lane.task] == 1:
-                cache.put_first(lane)
-                self._has_favoured = True
+        self._lone = [
+            lane
+            for lane in self._lone
+            if cache.by_id.get(lane.id) is lane and lane.run < _FIRST_JOBS
+        ]
+        if self._may_favour and len(cache.queue) > _LONG_ROUND:
+            for lane in self._lone:
+                if lane in cache.queue:
+                    cache.put_first(lane)
+                    self._has_favoured = True
 
     def note_claims(self, claims: Sequence[Claim]) -> None:
         if claims:
@@ -145,6 +156,7 @@ class LaneFeed:
         may_overflow: bool,
     ) -> list[Lane]:
         if added := self._cache.learn(rows, may_overflow):
+            self.note_lone_lanes(added)
             heads.seen = 0  # the claim log may be ahead of the heads in their rows
             await self._cache.check_gates(work, added, free)
         return added

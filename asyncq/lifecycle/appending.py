@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from asyncq.lifecycle import inbox_format
 from asyncq.lifecycle.inbox import admit_page
@@ -26,6 +27,11 @@ _PAUSE = 0.02
 
 class MustAdmit(list[int]):
     """The id of a job whose producer must now call `keep_admitting`."""
+
+
+class _Found(NamedTuple):
+    first_id: int
+    was_overtaken: bool
 
 
 def is_possible(work: UnitOfWork, submissions: list[Submission]) -> bool:
@@ -58,16 +64,20 @@ def keep_admitting(store: JobStore) -> None:
 
 async def _admit_while_more_come(store: JobStore) -> None:
     with suppress(StoreError):  # the jobs are stored, and others will see to them
-        while await store.write(_admit_unless_overtaken, []):
+        while found := await store.write(_admit_unless_overtaken, []):
             await asyncio.sleep(_PAUSE)
+            if found.was_overtaken:
+                # Another producer would go on admitting. A reader or a worker does so only once.
+                await asyncio.sleep(2 * _PAUSE)
+                if not await store.read(inbox.has_row, found.first_id):
+                    return
 
 
-async def _admit_unless_overtaken(work: UnitOfWork, first_ids: list[int]) -> bool:
-    """`first_ids` outlasts a try. Of two producers that both admit, the one that loses stops."""
+async def _admit_unless_overtaken(work: UnitOfWork, first_ids: list[int]) -> _Found | None:
+    """`first_ids` outlasts a try, and so shows whether another has admitted those rows."""
     if not (rows := await inbox.read_oldest(work)):
-        return False
-    if first_ids and rows[0].id > first_ids[-1]:
-        return False
+        return None
     first_ids.append(rows[0].id)
-    await admit_page(work, rows)
-    return True
+    if not (was_overtaken := first_ids[-1] > first_ids[0]):
+        await admit_page(work, rows)
+    return _Found(rows[0].id, was_overtaken)

@@ -15,6 +15,7 @@ class Kind(NamedTuple):
     table: str
     key: str
     is_stale: str  # of a row `t`
+    is_worth_a_look: str = "TRUE"
 
 
 def kinds(keep_sessions: int) -> list[Kind]:
@@ -30,13 +31,14 @@ def kinds(keep_sessions: int) -> list[Kind]:
             f"at < {_NOW} - {24 * HOUR} AND {staged_batches.HAS_NO_BATCH}",
         ),
         # A worker closes the lanes that it empties, but some tasks have no worker any more.
-        Kind("asyncq_lanes", "name", f"{_NOW} > 0 AND {lanes.IS_EMPTY}"),
+        Kind("asyncq_lanes", "name", f"{_NOW} > 0 AND {lanes.IS_EMPTY}", lanes.HAS_SURPLUS),
         Kind("asyncq_edges", "child", f"{_NOW} > 0 AND {staged_batches.IS_FOR_NO_PAGE}"),
     ]
 
 
 async def find(reader: Reader, kind: Kind, limit: int) -> list[object]:
-    sql = f"SELECT DISTINCT {kind.key} FROM {kind.table} t WHERE {kind.is_stale} LIMIT {limit}"
+    stale = f"{kind.is_worth_a_look} AND {kind.is_stale}"
+    sql = f"SELECT DISTINCT {kind.key} FROM {kind.table} t WHERE {stale} LIMIT {limit}"
     return await reader.column(sql, await reader.time())
 
 

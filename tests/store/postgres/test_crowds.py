@@ -4,12 +4,14 @@ import asyncio
 
 import pytest
 
+from asyncq import Queue
 from asyncq.client import enqueueing
+from asyncq.lifecycle import appending
 from asyncq.store import crowding
 from asyncq.store.postgres.expressions import LOCK_SPACE
 from tests.support.fleet import Fleet
 from tests.support.network import Proxy
-from tests.support.stores import postgres_connection, postgres_only, query
+from tests.support.stores import postgres_connection, postgres_only, query, store_of
 from tests.support.tasks import echo
 from tests.support.waiting import result, results, until
 
@@ -31,7 +33,7 @@ def nobody_admits(monkeypatch, always_crowded, queue):
 
 @pytest.mark.parametrize(
     ("gap", "seconds", "crowded"),
-    [(0, 0.001, False), (7, 0.001, False), (29, 0.01, True), (29, 0.5, False), (10**6, 5, False)],
+    [(0, 0.001, False), (7, 0.001, False), (29, 0.01, True), (29, 0.5, False), (900, 0.01, False)],
 )
 def test_a_crowd_is_many_ids_of_others_in_a_short_time(url, gap, seconds, crowded):
     sense, now = crowding.Crowding(), 10**12
@@ -104,3 +106,24 @@ async def test_an_append_in_doubt_is_stored_once(url, always_crowded, fate):
         await fleet.worker(url, "worker")
         assert await result(job) == 1
         assert await queue.count() == 2
+
+
+async def test_a_producer_goes_on_admitting_if_a_reader_has_overtaken_it(
+    queue, url, nobody_admits, monkeypatch
+):
+    await queue.enqueue(echo(0))
+    loop, admit_page, overtook = asyncio.get_running_loop(), appending.admit_page, []
+
+    async def overtake():
+        async with Queue(url) as other:
+            await other.count()
+            overtook.append(await other.enqueue(echo(1)))
+
+    async def admit_late(work, rows):
+        if not overtook:
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(overtake(), loop))
+        await admit_page(work, rows)
+
+    monkeypatch.setattr(appending, "admit_page", admit_late)
+    appending.keep_admitting(store_of(queue))
+    await until(lambda: query(url, "SELECT id FROM asyncq_jobs OFFSET 1"))
