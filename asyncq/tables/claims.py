@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 from pydantic_core import from_json
 
 from asyncq.store import provisional
-from asyncq.store.interface import Rows
+from asyncq.store.interface import Reader, Rows
 from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log, counts
 from asyncq.tables.job_row import ARGS
@@ -60,9 +60,10 @@ _CLAIM_OLDEST = f"""
     )
     SELECT ARRAY(SELECT id FROM oldest GROUP BY id ORDER BY min(place), id)
 """
-_CLAIMED = f"""
+# Large arguments would prolong the lock, so the worker reads those afterwards.
+_CLAIMED = """
     SELECT json_agg(json_build_array(
-        id, {ARGS}, run_at, lane, session, run_at - created_at,
+        id, args, run_at, lane, session, run_at - created_at,
         NULL, attempts - 1, failures, linked, trace, snoozes
     ))::text FROM asyncq_jobs WHERE id = ANY($1)
 """
@@ -312,6 +313,15 @@ class ClaimWriter:
         if knew_all:
             self.heads.seen = work.meta.last_move
         self._folded = work.meta.folded
+
+
+async def add_large_arguments(reader: Reader, turns: list[list[ReadyJob]]) -> bool:
+    """For jobs that an optimistic poll has claimed. Those of a running job do not change."""
+    ids = [job.id for jobs in turns for job in jobs if job.args is None]
+    found = dict(await reader.fetch("SELECT id, args FROM asyncq_payloads WHERE id = ANY($1)", ids))
+    for jobs in turns:
+        jobs[:] = [job._replace(args=found.get(job.id, job.args or "")) for job in jobs]
+    return True
 
 
 def _deal(turns: list[list[ReadyJob]], jobs: Iterator[ReadyJob]) -> None:

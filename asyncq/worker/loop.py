@@ -2,15 +2,17 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import Any, NamedTuple
 
 from asyncq.dispatch.dispatcher import Dispatcher
+from asyncq.dispatch.lane import Claim
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
 from asyncq.lifecycle import resuming
 from asyncq.reports.meter import PERIOD, Meter
 from asyncq.store.interface import Meta, system_clock
+from asyncq.tables.claims import add_large_arguments
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tasks.registry import Registry
 from asyncq.tasks.task import Task
@@ -168,7 +170,7 @@ class WorkerLoop:
         for job in response.cancel:
             if attempt := slots.attempts.get(job):
                 attempt.halt()
-        if response.claims:
+        if response.claims and await self._have_arguments(response.claims):
             slots.state.stored_limits = self._dispatcher.stored_limits or {}
             if not self._store.location.is_file:
                 slots.state.clock_offset = response.snapshot.now - system_clock()
@@ -176,6 +178,20 @@ class WorkerLoop:
         if self._was_cut_off:  # the answer was so late that others may have these jobs by now
             slots.halt_all()
         return response
+
+    async def _have_arguments(self, claims: Sequence[Claim]) -> bool:
+        """False if the worker has stopped meanwhile. Its leaving then puts the jobs back."""
+        while any(job.args is None for _, jobs in claims for job in jobs):
+            turns = [jobs for _, jobs in claims]
+            try:
+                if not await self._wait_for(self._store.read_patiently(add_large_arguments, turns)):
+                    return False
+            except StoreError as error:
+                log.error("%s The worker will keep trying.", error)
+                await self._wait_for(asyncio.sleep(0.5))
+                if self._is_over:
+                    return False
+        return True
 
     async def _advance_cascade(self, response: PollResponse | None) -> None:
         """One piece between two polls, until all that this worker's endings began is done."""
