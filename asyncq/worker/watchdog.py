@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sized
 from contextlib import contextmanager, suppress
+from functools import partial
 from time import monotonic
 
 from asyncq.store.gil import brake
@@ -84,12 +85,13 @@ class _Watchdog:
                 self._running, brake.is_in_handler = True, running_job.get
                 self._process_time = time.process_time()
                 self.needed.clear()
-                threading.Thread(target=self._run, name="asyncq watchdog", daemon=True).start()
+                run = partial(self._run, monotonic())
+                threading.Thread(target=run, name="asyncq watchdog", daemon=True).start()
 
-    def _run(self) -> None:
+    def _run(self, began: float) -> None:
+        """Each span begins where the last ended, since a handler may take the GIL at any point."""
         while watches := self._watched():
             busy = any(watch.attempts for watch in watches)
-            began = monotonic()
             if not (busy or self.needed.is_set()):
                 brake.needed_from = math.inf
                 self.needed.wait()
@@ -100,7 +102,9 @@ class _Watchdog:
             starved_at = began + _TICK + _STARVED if busy else math.inf
             brake.needed_from = 0 if began - self._hogged_at < _REMEMBER else starved_at
             time.sleep(max(began + _TICK - monotonic(), 0))
-            self._look(watches, monotonic() - began)
+            span = monotonic() - began
+            began += span
+            self._look(watches, span)
 
     def _watched(self) -> list[Watch]:
         with self._lock:
