@@ -97,14 +97,13 @@ class _Watchdog:
                 self.needed.wait()
                 began, busy = self.needed_at, True  # a handler may have held the GIL since then
             self.needed.clear()
-            watches = self.watches.copy()
             # If this thread is kept from running, transactions must not wait for its word.
             starved_at = began + _TICK + _STARVED if busy else math.inf
             brake.needed_from = 0 if began - self._hogged_at < _REMEMBER else starved_at
             time.sleep(max(began + _TICK - monotonic(), 0))
             span = monotonic() - began
             began += span
-            self._look(watches, span)
+            self._look(self.watches.copy(), span)  # a worker may have begun meanwhile
 
     def _watched(self) -> list[Watch]:
         with self._lock:
