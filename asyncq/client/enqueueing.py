@@ -10,7 +10,7 @@ from asyncq.client.client import Client
 from asyncq.client.job import Job
 from asyncq.lifecycle import enqueueing, staging
 from asyncq.lifecycle.appending import MustAdmit, keep_admitting
-from asyncq.tables.job_store import BatchRule
+from asyncq.tables.job_store import BatchRule, JobStore
 from asyncq.tasks import tracing
 from asyncq.tasks.current_job import running_attempt, submit, with_options
 from asyncq.tasks.drafting import JobOptions, drafts_of
@@ -29,8 +29,7 @@ async def enqueue_one[R](
     store = client.store
     request = _as_request(submit((call,), options, "enqueue", store.name), store.name)
     ids = await store.write_batched(*request)
-    if type(ids) is MustAdmit:
-        keep_admitting(store)
+    _admit_if_asked(store, ids)
     return Job(client, ids[0])
 
 
@@ -51,7 +50,8 @@ async def enqueue(
             )
         else:
             ids, token = await client.store.write_batched(*_as_request(submission, name)), None
-    jobs = _handles(client, ids if len(ids) <= _PAGE else ids[:_PAGE], token)
+    _admit_if_asked(client.store, ids)
+    jobs = _handles(client, ids[:_PAGE], token)
     for start in range(_PAGE, len(ids), _PAGE):
         await asyncio.sleep(0)
         jobs += _handles(client, ids[start : start + _PAGE], token)
@@ -63,6 +63,11 @@ def _as_request(submission: Submission, store: str) -> tuple[BatchRule, object]:
     if attempt := running_attempt(store):
         return enqueueing.enqueue_for_handlers, enqueueing.FromHandler(attempt, submission)
     return enqueueing.enqueue, submission
+
+
+def _admit_if_asked(store: JobStore, ids: Sequence[int]) -> None:
+    if type(ids) is MustAdmit:
+        keep_admitting(store)
 
 
 async def _collect(calls: Iterable[Call[Any]], verb: str, store: str) -> list[Draft]:
@@ -78,8 +83,6 @@ async def _collect(calls: Iterable[Call[Any]], verb: str, store: str) -> list[Dr
 
 
 def _handles(client: Client, ids: Sequence[int], token: str | None = None) -> list[Job[Any]]:
-    if type(ids) is MustAdmit:
-        keep_admitting(client.store)
     return [Job(client, job_id, None, token) for job_id in ids]
 
 
@@ -124,4 +127,5 @@ class Blocking:
                 )
             else:
                 ids = store.write_batched_from_thread(*_as_request(submission, store.name)).result()
+        _admit_if_asked(store, ids)
         return _handles(self._client, ids)

@@ -61,6 +61,7 @@ _CLOSE_IF_EMPTY = """
 """
 # Of a row `t`.
 IS_EMPTY = "(SELECT 1 FROM asyncq_jobs j WHERE j.lane = t.id AND j.worker IS NULL LIMIT 1) IS NULL"
+# Its task has more lanes than ready jobs, which is much cheaper to find out.
 HAS_SURPLUS = """t.task IN (
     SELECT task FROM asyncq_lanes l GROUP BY task HAVING count(*) > (
         SELECT coalesce(max(n), 0) FROM asyncq_counts c WHERE c.task = l.task AND c.name = 'ready'
