@@ -9,8 +9,9 @@ lazy import asyncq.web as web
 lazy from asyncq.client.job import Job
 lazy from asyncq.client.queue import Queue
 lazy from asyncq.tasks.current_job import CurrentJob, current_job
-lazy from asyncq.tasks.decorator import task
-lazy from asyncq.tasks.task import Call, Task, TaskOptions
+lazy from asyncq.tasks.decorator import task, workflow
+lazy from asyncq.tasks.signals import Signal
+lazy from asyncq.tasks.task import Call, Task, TaskOptions, WorkflowOptions
 lazy from asyncq.values.errors import (
     AsyncqError,
     AttemptStopped,
@@ -30,12 +31,13 @@ lazy from asyncq.values.errors import (
 lazy from asyncq.values.info import Event, Failure, JobInfo, JobState
 lazy from asyncq.values.limits import Concurrency, Rate, Snooze
 lazy from asyncq.values.overview import Overview, Sample
+lazy from asyncq.values.workflows import HistoryEntry
 lazy from asyncq.worker.worker import Worker
 
 __all__ = [
     "AsyncqError", "AttemptStopped", "Call", "Concurrency", "CurrentJob", "Deadlock", "Event",
-    "Fail", "Failure", "InvalidArguments", "InvalidResult", "Job", "JobFailed", "JobInfo",
-    "JobNotFound", "JobState", "Overview", "ProcessDied", "Queue", "QueueFull", "Rate", "Sample",
-    "SessionExpired", "Snooze", "StoreError", "StoreUnavailable", "Task", "TaskOptions",
-    "UsageError", "Worker", "current_job", "task",
+    "Fail", "Failure", "HistoryEntry", "InvalidArguments", "InvalidResult", "Job", "JobFailed",
+    "JobInfo", "JobNotFound", "JobState", "Overview", "ProcessDied", "Queue", "QueueFull", "Rate",
+    "Sample", "SessionExpired", "Signal", "Snooze", "StoreError", "StoreUnavailable", "Task",
+    "TaskOptions", "UsageError", "Worker", "WorkflowOptions", "current_job", "task", "workflow",
 ]  # fmt: skip

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable
 from itertools import batched
 
-from asyncq.lifecycle import commands, inbox, pruning, resuming
+from asyncq.lifecycle import commands, deleting, inbox, pruning, resuming
 from asyncq.store.interface import Reader
 from asyncq.tables import counts
 from asyncq.tables.job_store import JobStore, Rule
@@ -35,7 +35,7 @@ async def retry(store: JobStore, chosen: Selection) -> int:
 async def delete(store: JobStore, chosen: Selection) -> int:
     ids, states = await _find(store, chosen, FINISHED)
     if count := await _apply(
-        lambda page: pruning.remove(store, commands.delete, page, states), ids
+        lambda page: pruning.remove(store, deleting.delete, page, states), ids
     ):
         await store.compact()
     return count

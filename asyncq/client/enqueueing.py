@@ -15,6 +15,7 @@ from asyncq.tasks import tracing
 from asyncq.tasks.current_job import running_attempt, submit, with_options
 from asyncq.tasks.drafting import JobOptions, drafts_of
 from asyncq.tasks.task import Call
+from asyncq.tasks.workflow_body import WorkflowBody, body_in, running_body
 from asyncq.values.drafts import Draft, Submission
 lazy from asyncq.client.transactional import enqueue_on
 
@@ -24,7 +25,7 @@ _PAGE = 2_000  # calls or handles to build in one turn of the event loop
 async def enqueue_one[R](
     client: Client, call: Call[R], options: JobOptions, connection: object
 ) -> Job[R]:
-    if connection is not None or tracing.is_tracing():
+    if connection is not None or tracing.is_tracing() or running_body.get():
         return (await enqueue(client, [call], options, "enqueue", connection))[0]
     store = client.store
     request = _as_request(submit((call,), options, "enqueue", store.name), store.name)
@@ -37,6 +38,8 @@ async def enqueue(
     client: Client, calls: Iterable[Call[Any]], options: JobOptions, verb: str, connection: object
 ) -> list[Job[Any]]:
     name = client.store.name
+    if connection is None and (body := body_in(name)):
+        return _handles(client, await _enqueue_once(body, calls, options, verb))
     submission = with_options(await _collect(calls, verb, name), options, verb, name)
     if not submission.drafts:
         return []
@@ -56,6 +59,16 @@ async def enqueue(
         await asyncio.sleep(0)
         jobs += _handles(client, ids[start : start + _PAGE], token)
     return jobs
+
+
+async def _enqueue_once(
+    body: WorkflowBody, calls: Iterable[Call[Any]], options: JobOptions, verb: str
+) -> list[int]:
+    listed: Any = list(calls) if isinstance(calls, Iterable) else calls
+    if not (submission := submit(listed, options, verb, body.store_name)).drafts:
+        return []
+    with _traced(submission) as submission:
+        return await body.enqueue(listed, submission)
 
 
 def _as_request(submission: Submission, store: str) -> tuple[BatchRule, object]:

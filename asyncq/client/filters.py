@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
 from asyncq.tables.search import ALL_STATES, Selection
+from asyncq.tasks.codec import Handle
 from asyncq.tasks.task import Task
-from asyncq.values.checks import check_name
+from asyncq.values.checks import check_integer, check_name
 from asyncq.values.errors import UsageError, bad_option
 from asyncq.values.info import FINISHED, UNFINISHED, JobState
 
@@ -19,6 +20,7 @@ class Filters(TypedDict, total=False):
     session: str
     as_user: bool | None
     unfinished: bool | None
+    workflow: int | Handle | None
 
 
 def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selection:
@@ -26,6 +28,7 @@ def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selec
         known = ", ".join(Filters.__annotations__)
         raise UsageError(f"There is no filter {unknown.pop()!r}. The filters are {known}.")
     task, state, unfinished = filters.get("task"), filters.get("state"), filters.get("unfinished")
+    workflow = filters.get("workflow")
     states = ALL_STATES if state is None else _states(state)
     if unfinished is not None:
         states = states.intersection(UNFINISHED if unfinished else FINISHED)
@@ -35,6 +38,7 @@ def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selec
         owner("group", filters.get("group", LEFT_OUT)),
         owner("session", filters.get("session", LEFT_OUT)),
         filters.get("as_user"),
+        None if workflow is None else check_integer("workflow", getattr(workflow, "id", workflow)),
     )
 
 

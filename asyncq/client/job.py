@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import cache
-from typing import Any, get_args
+from typing import Any, get_args, overload
 
 from pydantic_core import PydanticSerializationUnexpectedValue, core_schema, from_json
 
@@ -11,20 +11,25 @@ from asyncq.client import events
 from asyncq.client.bulk_changes import with_descendants
 from asyncq.client.client import Client
 from asyncq.client.slot_lending import lending_slot
-from asyncq.lifecycle import commands
+from asyncq.lifecycle import commands, deleting, enqueueing, pruning
 from asyncq.lifecycle.inbox import admit_inbox
+from asyncq.reports import workflow_history
 from asyncq.store.interface import Reader
 from asyncq.tables import dependencies, failures, handles
-from asyncq.tables.handles import JobStatus, Lookup, Target
+from asyncq.tables.handles import JobStatus, Lookup
 from asyncq.tables.job_store import Rule
 from asyncq.tables.search import ALL_STATES
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tasks.codec import Codec, Refused
-from asyncq.values.checks import check_integer
-from asyncq.values.drafts import JobRef
+from asyncq.tasks.signals import Signal, check_signal
+from asyncq.tasks.workflow_body import body_in
+from asyncq.values.checks import check_integer, check_name
+from asyncq.values.drafts import JobRef, Sending, Target
 from asyncq.values.errors import InvalidResult, JobFailed, JobNotFound
 from asyncq.values.info import Failure, JobInfo
 from asyncq.values.times import SECOND, Duration, duration
+from asyncq.values.workflows import HistoryEntry
+lazy from asyncq.client.transactional import send_on
 
 type Decoder = Callable[[str | None, object], Any]
 
@@ -56,22 +61,61 @@ class Job[R]:
     async def result(self, timeout: Duration | None = None) -> R:
         """Wait for the job's value. Any ending but success raises `JobFailed`."""
         seconds = None if timeout is None else duration("timeout", timeout) / SECOND
-        now = asyncio.get_running_loop().time()
         try:
-            # Even the shortest timeout leaves time to fetch a result that is already there.
-            async with asyncio.timeout(seconds and max(seconds, 1) if seconds != 0 else 1) as limit:
-                seen = await self._look(patient=True)
-                if seen.finished_at is None:
-                    limit.reschedule(None if seconds is None else now + seconds)
-                    seen = await self._await_ending(seen)
-        except TimeoutError:
-            raise TimeoutError(f"Job {self.id} has not ended within {seconds:g} s.") from None
-        if seen.state != "succeeded":
-            raise JobFailed(await self.info())
-        task = self._client.registry.by_any_name.get(seen.task)
+            if body := body_in(self.store_name):
+                async with asyncio.timeout(seconds):
+                    name, text = await body.await_success(self._target)
+            else:
+                name, text = await self._await_success(seconds)
+        except TimeoutError as error:
+            late = TimeoutError(f"Job {self.id} has not ended within {seconds:g} s.")
+            raise late from (error if body else None)  # a retry looks for the cause
+        task = self._client.registry.by_any_name.get(name)
         decode = self._decode or (task.signature.decode_result if task else _decoder(Any))
-        value: R = decode(seen.result, self._client)
+        value: R = decode(text, self._client)
         return value
+
+    @overload
+    async def send(
+        self, signal: Signal[None], *, idempotency_key: str | None = None, connection: object = None
+    ) -> bool: ...
+    @overload
+    async def send[T](
+        self,
+        signal: Signal[T],
+        value: T,
+        *,
+        idempotency_key: str | None = None,
+        connection: object = None,
+    ) -> bool: ...
+    async def send(
+        self,
+        signal: Signal[Any],
+        value: Any = None,
+        *,
+        idempotency_key: str | None = None,
+        connection: object = None,
+    ) -> bool:
+        """Send a signal to this workflow. False if that has finished.
+
+        Sending again with the same `idempotency_key` adds nothing.
+        """
+        store, key = self._client.store, idempotency_key
+        text = check_signal(signal).encode(value, store.name)
+        key = None if key is None else check_name("idempotency_key", key)
+        sending = Sending(self._target, signal.name, text, key)
+        if store.name != self.store_name:
+            raise JobNotFound(self.id)
+        if connection is not None:
+            return await send_on(connection, store, sending)
+        if body := body_in(store.name):
+            return await body.send(sending)
+        was_stored: bool = await store.write_batched(enqueueing.send, sending)
+        return was_stored
+
+    async def history(self) -> list[HistoryEntry]:
+        """What this workflow has asked for, in order. It is empty for any other job."""
+        return await self._client.read_jobs(workflow_history.entries, await self.resolve())
 
     async def info(self) -> JobInfo:
         # It may merge into a twin between the two reads. If it is gone, `resolve` raises.
@@ -92,26 +136,52 @@ class Job[R]:
         return await self._relatives(dependencies.children, limit)
 
     async def cancel(self) -> bool:
-        """Cancel the job, and tell whether it was unfinished."""
-        return await self._change_with_descendants(commands.cancel)
+        """Cancel the job, and tell whether it was unfinished.
 
-    async def retry(self) -> bool:
-        """Bring back a job that ended without success, and tell whether it came back."""
-        return await self._change_with_descendants(commands.retry)
+        A workflow gets to clean up, unless it is cancelled a second time.
+        """
+        return await self._change_with_descendants(commands.cancel_by_handle)
+
+    async def retry(self, *, from_step: int | None = None) -> bool:
+        """Bring back a job that ended without success, and tell whether it came back.
+
+        A workflow goes on where it stopped, or forgets its history from position `from_step` on.
+        """
+        position = None if from_step is None else check_integer("from_step", from_step, 0)
+        return await self._change_with_descendants(commands.retry_by_handle, position)
 
     async def delete(self) -> bool:
         """Delete the job if it is finished and no other needs it, and tell whether it was."""
         store = self._client.store
-        if deleted := await store.write_to_free(_change, commands.delete, await self.resolve()):
+        if deleted := await pruning.remove(
+            store, deleting.delete, [await self.resolve()], ALL_STATES
+        ):
             await store.compact()
         return bool(deleted)
 
-    async def _change_with_descendants(self, rule: Rule[..., list[int]]) -> bool:
-        return bool(await with_descendants(self._client.store, _change, rule, await self.resolve()))
+    async def _change_with_descendants(self, rule: Rule[..., list[int]], *args: object) -> bool:
+        job = await self.resolve()
+        return bool(await with_descendants(self._client.store, _change, rule, job, *args))
 
     async def resolve(self) -> int:
         """The stored job's id: its twin's, if it has merged into that since its enqueue."""
         return (await self._look()).id
+
+    @property
+    def _target(self) -> Target:
+        return Target(self.ref, self._session)
+
+    async def _await_success(self, seconds: float | None) -> tuple[str, str | None]:
+        now = asyncio.get_running_loop().time()
+        # Even the shortest timeout leaves time to fetch a result that is already there.
+        async with asyncio.timeout(seconds and max(seconds, 1) if seconds != 0 else 1) as limit:
+            seen = await self._look(patient=True)
+            if seen.finished_at is None:
+                limit.reschedule(None if seconds is None else now + seconds)
+                seen = await self._await_ending(seen)
+        if seen.state != "succeeded":
+            raise JobFailed(await self.info())
+        return seen.task, seen.result
 
     async def _await_ending(self, seen: JobStatus) -> JobStatus:
         store = self._client.store
@@ -137,7 +207,7 @@ class Job[R]:
         return [info for info in infos if info.id in own]
 
     async def _look(self, patient: bool = False) -> JobStatus:
-        store, target = self._client.store, Target(self.ref, self._session)
+        store, target = self._client.store, self._target
         token = self._token or ""
         if store.name != self.store_name:
             raise JobNotFound(self.id)
@@ -201,7 +271,9 @@ def _decoder(result_type: Any) -> Decoder:
     return decode
 
 
-async def _change(work: UnitOfWork, rule: Rule[..., list[int]], job: int) -> list[int]:
+async def _change(
+    work: UnitOfWork, rule: Rule[..., list[int]], job: int, *args: object
+) -> list[int]:
     """The job's id, if it was changed."""
     [job] = await handles.find(work, [Target(JobRef(job), None)])  # it may have merged just now
-    return [job] if job in await rule(work, [job], ALL_STATES) else []
+    return [job] if job in await rule(work, job, *args) else []

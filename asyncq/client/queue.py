@@ -31,7 +31,7 @@ from asyncq.tasks.current_job import ambient_session, submit_alone
 from asyncq.tasks.decorator import TaskDecorator
 from asyncq.tasks.drafting import JobOptions
 from asyncq.tasks.registry import Registry, as_hook
-from asyncq.tasks.task import Call, Task, TaskOptions
+from asyncq.tasks.task import Call, Task, TaskOptions, WorkflowOptions
 from asyncq.values.checks import MAX_INTEGER, check_integer, check_name, digest
 from asyncq.values.errors import UsageError, bad_option
 from asyncq.values.info import Event, JobInfo
@@ -95,6 +95,17 @@ class Queue:
         decorator = TaskDecorator(options, self._registry.add)
         return decorator if fn is None else decorator(fn)
 
+    @overload
+    def workflow[**P, R](
+        self, fn: Callable[P, Awaitable[R]], /, **options: Unpack[WorkflowOptions]
+    ) -> Task[P, R]: ...
+    @overload
+    def workflow(self, /, **options: Unpack[WorkflowOptions]) -> TaskDecorator: ...
+    def workflow(self, fn: Any = None, /, **options: Unpack[WorkflowOptions]) -> Any:
+        """Define a workflow: a task in whose body each awaited call runs as a job, once."""
+        decorator = TaskDecorator(options, self._registry.add, is_workflow=True)
+        return decorator if fn is None else decorator(fn)
+
     @property
     def tasks(self) -> Mapping[str, Task[Any, Any]]:
         return MappingProxyType(self._registry.tasks)
@@ -119,8 +130,7 @@ class Queue:
     ) -> None:
         """Have this queue's workers enqueue `call` once for each tick."""
         submission = submit_alone(call, self._store.name)
-        signature, text = call.task.signature, call.draft.args
-        fingerprint = signature.fingerprint(signature.decode(text, self._client), text)
+        fingerprint = call.task.signature.fingerprint_of(call.draft.args, self._client)
         self._registry.add_schedule(Schedule(submission, fingerprint, cron, every, timezone, name))
 
     def on_worker[G: Callable[..., AsyncIterator[Any]]](self, generator: G) -> G:

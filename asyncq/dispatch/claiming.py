@@ -82,6 +82,7 @@ class Claimer:
             self._cache.put_first(self._passed_over.pop())
         if free:
             self.feed.favour_lone_lanes()
+            await self.gates.look_for_freed_permits(work)
             self.gates.call_lines(free)
             free = await self._choose(work, free, running, claims)
         opens = await self.gates.end(work, free) if self.gates.by_name or claims else NEVER

@@ -4,18 +4,19 @@ import os
 import socket
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence, Set
+from functools import partial
 
 from asyncq.dispatch import limit_ids, misfits
 from asyncq.dispatch.claiming import Claimer
-from asyncq.dispatch.lane import Claim, KnownTask, Lane
-from asyncq.dispatch.lane_cache import SUSPECTS
+from asyncq.dispatch.lane import SUSPECTS, Claim, KnownTask, Lane
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
 from asyncq.dispatch.rate_limiting import rivals_among
-from asyncq.lifecycle import crash_recovery, endings, result_waits
+from asyncq.dispatch.residency import Residency
+from asyncq.lifecycle import crash_recovery, endings, result_waits, workflow_news
 from asyncq.lifecycle.endings import Outcome
 from asyncq.lifecycle.schedules import Timetable
 from asyncq.lifecycle.transitions import place
-from asyncq.tables import backlog, counts, jobs, task_settings, workers
+from asyncq.tables import backlog, counts, jobs, task_settings, workers, workflows
 from asyncq.tables.claims import ClaimWriter, HeadReader
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
@@ -66,16 +67,20 @@ class Dispatcher:
         trusted = self._recall(work, before)
         worker = before.worker or await self._join(work)
         paused, cancel = before.paused, []
-        if noticed := work.current_notices() != before.notices:
+        residency = Residency(before, request)
+        notices = work.current_notices()  # any that this poll gives are for the next one
+        if noticed := notices != before.notices:
             if before.worker and not await self._is_remembered(work, before):
                 return PollResponse(WorkerSnapshot())  # its jobs are no longer its own
             paused = await self._paused_tasks(work)
-            cancel = await jobs.find_cancelled(work, list(before.running)) if before.running else []
+            own = [*before.running, *before.residents]
+            cancel = await jobs.find_cancelled(work, own) if own else []
+            await residency.check(work)
         if not trusted or paused != self.claimer.paused:
             await self._start_afresh(work, worker, paused)
 
         self._writer.begin(work)
-        running = await self._record_endings(work, worker, before.running, request)
+        running = await self._record_endings(work, worker, before.running, request, residency)
         if refused := [o.job for o in request.outcomes if o.kind == "refused"]:
             await misfits.refund(work, filter(None, map(before.running.get, refused)), before.now)
         next_tick = await self._keep_time(work, request)
@@ -83,20 +88,29 @@ class Dispatcher:
         if running and (noticed or waiting):
             waiting = await result_waits.find_waiting(work, worker, running)
         waiting &= running.keys()
-        claims, opens = await self._claim(work, worker, request, running, waiting)
+        claims, opens = await self._claim(work, worker, request, running, residency, waiting)
 
         has_room = len(running) < self._slots and request.free_slots > 0
         after = WorkerSnapshot(
-            *(worker, meta.notices, meta.epoch, work.now, work.now, paused, running, waiting),
+            *(worker, notices, meta.epoch, work.now, work.now, paused, running),
+            residents=residency.lanes,
+            waiting=waiting,
             holds=_holds(running) if self._has_limits else {},
             wants=self.claimer.gates.wants() if has_room else {},
         )
-        if not await self._publish(work, before, after, request, changed=bool(claims)):
+        changed = bool(claims or request.turns or residency.evicted)
+        if not await self._publish(work, before, after, request, changed):
             after = after._replace(published_at=before.published_at or work.now)
         await self._writer.end(work, running)
-        empty = request.until_empty and not running and await self._is_empty(work, paused)
+        is_idle = not (running or residency.lanes)
+        empty = request.until_empty and is_idle and await self._is_empty(work, paused)
         wake_at = min(next_tick, opens, self.claimer.refused.next_look)
-        response = PollResponse(after, claims, cancel, wake_at, empty, work.has_left_cascades)
+        if meta.notices != notices or work.has_freed_permits:
+            wake_at = work.now
+        response = PollResponse(
+            *(after, claims, cancel, wake_at, empty, work.has_left_cascades),
+            *(residency.evicted, work.has_posted_mail),
+        )
         if work.optimistic:
             return work.later(lambda: self._committed(work, response))
         return self._committed(work, response)
@@ -126,8 +140,10 @@ class Dispatcher:
             self._writer.committed()
             if has_news := self.claimer.committed(claims, meta.last_lane, work.now):
                 wake_at, self._follows_up_until = work.now, work.now + _FOLLOW_UP
-            running = zip(work.final(list(after.running)), after.running.values(), strict=True)
-            after = after._replace(running=dict(running))
+            after = after._replace(
+                running=_with_final_ids(work, after.running),
+                residents=_with_final_ids(work, after.residents),
+            )
             had_news = has_news or meta.next_due != self._next_due or self._found_lanes
             self._expects_news = _NEWS_LASTS if had_news else max(self._expects_news - 1, 0)
         else:
@@ -173,10 +189,19 @@ class Dispatcher:
         await task_settings.set_limits(work, {name: t.limits for name, t in self._tasks.items()})
 
     async def _record_endings(
-        self, work: UnitOfWork, worker: int, running: Mapping[int, Lane], request: PollRequest
+        self,
+        work: UnitOfWork,
+        worker: int,
+        running: Mapping[int, Lane],
+        request: PollRequest,
+        residency: Residency,
     ) -> dict[int, Lane]:
         """Give the jobs that the worker still runs."""
         outcomes, results = request.outcomes, request.results
+        plain: list[int] = []
+        if request.turns:
+            of_steps, untold = await residency.prepare(work)
+            results, outcomes = results | of_steps, outcomes + untold
         if outcomes:
             await endings.prepare_follow_ups(work, outcomes)
         if request.progress:
@@ -190,6 +215,9 @@ class Dispatcher:
                 outcomes = outcomes + [Outcome(j, "succeeded", None, results[j]) for j in rest]
         if outcomes:
             await endings.record_outcomes(work, worker, outcomes)
+        if request.turns or residency.evicted:
+            await residency.store_turns(work, set(plain))
+        await residency.discard_mail(work)
         over = results.keys() | {outcome.job for outcome in outcomes} if outcomes else results
         return {job: lane for job, lane in running.items() if job not in over}
 
@@ -197,7 +225,11 @@ class Dispatcher:
         """Release the jobs and fire the schedules that are due, and give the next tick."""
         if work.meta.next_due <= work.now:
             await place(work, due := await jobs.load_due(work, _DUE_AT_ONCE))
-            await jobs.find_next_due(work, guess=work.now if len(due) == _DUE_AT_ONCE else NEVER)
+            await place(
+                work, workflow_news.wake(due_too := await workflows.load_due(work, _DUE_AT_ONCE))
+            )
+            has_more = _DUE_AT_ONCE in (len(due), len(due_too))
+            await jobs.find_next_due(work, guess=work.now if has_more else NEVER)
         if self.claimer.refused.next_look <= work.now:
             await self.claimer.refused.fail_overdue(work)
         if not self._schedules or request.stopping:
@@ -210,6 +242,7 @@ class Dispatcher:
         worker: int,
         request: PollRequest,
         running: dict[int, Lane],
+        residency: Residency,
         waiting: Set[int],
     ) -> tuple[list[Claim], int]:
         """Add jobs to `running`, and tell when it is next worth trying without news."""
@@ -218,7 +251,8 @@ class Dispatcher:
         may_claim = not (work.is_absent(self._token) or self._held_back % _MOST_HELD_BACK)
         free = max(request.free_slots, 0) if may_claim else 0
         uneventful = not (request.outcomes or request.progress or waiting)
-        claims, opens = await self._fill(work, worker, self.claimer, free, running, (), uneventful)
+        fill = partial(self._fill, work, worker, running, residency)
+        claims, opens = await fill(self.claimer, free, (), uneventful)
         if waiting:
             work.need_lock()
         if waiting and may_claim and not request.stopping:
@@ -226,9 +260,7 @@ class Dispatcher:
                 worker, self._tasks, self.claimer.paused, HeadReader(), only_awaited=True
             )
             lent = request.free_slots + len(waiting) - sum(len(claim.jobs) for claim in claims)
-            more, opens_too = await self._fill(
-                work, worker, claimer, max(lent, 0), running, waiting
-            )
+            more, opens_too = await fill(claimer, max(lent, 0), waiting)
             return claims + more, min(opens, opens_too)
         if not waiting and self._awaited_claimer and self._awaited_claimer.gates.by_name:
             self._awaited_claimer = None  # or its lines would keep the worker looking
@@ -238,9 +270,10 @@ class Dispatcher:
         self,
         work: UnitOfWork,
         worker: int,
+        running: dict[int, Lane],
+        residency: Residency,
         claimer: Claimer,
         slots: int,
-        running: dict[int, Lane],
         lenders: Collection[int],
         uneventful: bool = False,
     ) -> tuple[list[Claim], int]:
@@ -250,6 +283,8 @@ class Dispatcher:
         if lenders:
             active = {job: lane for job, lane in running.items() if job not in lenders}
             held[SUSPECTS.id] = sum(bool(lane.suspect) for lane in active.values())
+        for lane, count in Counter(residency.lanes.values()).items():
+            held.update(dict.fromkeys(lane.holds, count))
         rivals = {}
         if self._has_limits and claimer.may_meet_gates(work):
             held_by_others, wants = await workers.read_others(work, worker)
@@ -257,9 +292,16 @@ class Dispatcher:
             rivals = rivals_among(wants, self._tasks)
         claimer.gates.begin(work.now, held, rivals)
         claims, opens = await claimer.claim(work, slots, active)
-        await self._writer.record_claims(work, worker, claims, slots, uneventful)
+        of_workflows = [claim for claim in claims if claim.lane.is_workflow]
+        await self._writer.record_claims(
+            work, worker, claims, slots, uneventful and not of_workflows
+        )
         await claimer.finish(work, self._expects_news > 0)
-        running.update({job.id: lane for lane, claimed in claims for job in claimed})
+        running.update(
+            {job.id: lane for lane, claimed in claims if not lane.is_workflow for job in claimed}
+        )
+        if of_workflows:
+            await residency.admit(work, of_workflows)
         if work.optimistic and (sizes := claimer.gates.entered()):
             own = _holds(running)
             workers.require_room(work, worker, {gate: n - own[gate] for gate, n in sizes.items()})
@@ -280,9 +322,8 @@ class Dispatcher:
         )
         if not (changed or request.heartbeat or request.stopping):
             return False
-        await workers.publish(
-            work, after.worker, after.running, after.holds, after.wants, request.stopping
-        )
+        own = [*after.running, *after.residents]
+        await workers.publish(work, after.worker, own, after.holds, after.wants, request.stopping)
         return True
 
     async def _is_empty(self, work: UnitOfWork, paused: frozenset[str]) -> bool:
@@ -298,6 +339,10 @@ class Dispatcher:
         if await backlog.read(work) != backlog.Backlog():
             return False
         return not (counted["scheduled"] and await jobs.has_scheduled(work, served))
+
+
+def _with_final_ids(work: UnitOfWork, jobs: Mapping[int, Lane]) -> Mapping[int, Lane]:
+    return dict(zip(work.final(list(jobs)), jobs.values(), strict=True)) if jobs else jobs
 
 
 def _holds(running: Mapping[int, Lane]) -> Counter[str]:

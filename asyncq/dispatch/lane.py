@@ -9,6 +9,12 @@ from asyncq.tables.lanes import LaneRow
 from asyncq.values.limits import Limit
 from asyncq.values.token_bucket import Bucket
 
+# Each worker applies these to itself alone.
+SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
+# Without this, a backlog of workflows would be started faster than their steps can run.
+RESIDENTS = Limit("residents", "its stream's workflows in memory", 500, 0, None, False)
+OWN_GATES = (SUSPECTS.id, RESIDENTS.id)  # how their names begin
+
 
 class KnownTask(NamedTuple):
     """What a dispatcher knows of one of its worker's tasks."""
@@ -16,6 +22,7 @@ class KnownTask(NamedTuple):
     names: tuple[str, ...]  # its own, then its aliases
     limits: tuple[Limit, ...]
     compute_keys: Callable[[str], dict[str, str]]  # from a job's arguments
+    is_workflow: bool = False
 
 
 def flow_and_stream(row: LaneRow) -> tuple[str, str]:
@@ -27,13 +34,15 @@ class Lane:
     __slots__ = (
         *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
         *("owed", "priority", "run", "seniority", "stream", "suspect", "taken_from", "task"),
-        *("turn", "version"),
+        *("awaited", "is_workflow", "keeps", "resumed", "stream_id", "turn", "version"),
     )
 
     def __init__(self, row: LaneRow) -> None:
         self.name, self.id, self.task, self.group = row.name, row.id, row.task, row.group
         self.head, self.priority, self.suspect = row.head, row.priority, row.suspect
-        self.version = row.version
+        self.version, self.stream_id = row.version, row.stream
+        self.awaited, self.resumed = row.awaited, row.resumed
+        self.is_workflow = False
         self.flow, self.stream = flow_and_stream(row)
         self.jobs: list[ReadyJob] = []  # read ahead, newest first
         self.taken_from = row.head  # its head before the last claim that took from it
@@ -41,6 +50,7 @@ class Lane:
         self.complete = False  # whether `jobs` is all there is
         self.gates: tuple[Gate, ...] = ()
         self.holds: tuple[str, ...] = ()  # the concurrency gates that each running job occupies
+        self.keeps: tuple[str, ...] = ()  # those that each workflow occupies until it ends
         self.line: Gate | None = None  # where it waits
         self.turn: Gate | None = None  # where its turn has come
         self.owed: tuple[Gate, ...] = ()  # where its turn came, but another gate was closed
@@ -60,13 +70,14 @@ class Gate:
             "reserved_for",
             "last",
         ),
-        *("limit", "line", "name", "read_in", "served_at", "users"),
+        *("kept", "limit", "line", "name", "read_in", "served_at", "users"),
     )
 
     def __init__(self, name: str, limit: Limit) -> None:
         self.name = name
         self.limit = limit
         self.bucket = Bucket()  # as last read; others can only have made it emptier since
+        self.kept = 0  # permits that workflows have, as last read
         self.read_in = 0
         self.users = 0
         self.line: FairQueue[Lane] | None = None

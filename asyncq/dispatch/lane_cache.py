@@ -7,17 +7,15 @@ from itertools import islice
 
 from asyncq.dispatch.dormant_lanes import DormantLanes, Overflow, Stream
 from asyncq.dispatch.fair_queue import FairQueue
-from asyncq.dispatch.lane import KnownTask, Lane, flow_and_stream
+from asyncq.dispatch.lane import RESIDENTS, SUSPECTS, KnownTask, Lane, flow_and_stream
 from asyncq.dispatch.misfits import RefusedLanes
 from asyncq.dispatch.rate_limiting import Gates
 from asyncq.lifecycle.lanes import enter
 from asyncq.tables import jobs, lanes
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.limits import Limit
 from asyncq.values.times import SECOND
 
-SUSPECTS = Limit("suspects", "other crash suspects", 1, 0, None, False)
 WINDOW = 1_000  # lanes of one stream, past which the rest stay dormant
 _REKEYED_AT_ONCE = 1_000
 
@@ -58,12 +56,19 @@ class LaneCache:
 
     def add(self, row: LaneRow) -> Lane | None:
         """None if the lane lacks a key."""
-        lane, limits = Lane(row), self.tasks[row.task].limits
-        if limits := (*limits, SUSPECTS) if lane.suspect else limits:
+        lane, task, gates = Lane(row), self.tasks[row.task], []
+        if task.limits and not row.resumed:
             keys = {None: None} | json.loads(row.keys or "{}")
-            if any(limit.key_id not in keys for limit in limits):
+            if any(limit.key_id not in keys for limit in task.limits):
                 return None
-            self.gates.attach(lane, [(lim, lim.gate(keys[lim.key_id])) for lim in limits])
+            gates = [(limit, limit.gate(keys[limit.key_id])) for limit in task.limits]
+        if lane.suspect:
+            gates.append((SUSPECTS, SUSPECTS.id))
+        if task.is_workflow:
+            lane.is_workflow = True
+            gates.append((RESIDENTS, RESIDENTS.gate(lane.stream)))
+        if gates:
+            self.gates.attach(lane, gates)
         self.by_id[lane.id] = lane
         self.sizes[lane.task] += 1
         self.queue.add(lane)

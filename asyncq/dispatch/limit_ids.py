@@ -17,7 +17,7 @@ def identify(
     """Each unnamed limit with the id that it has in the store."""
     identified: dict[Limit, Limit] = {}
     of_queue: list[Limit] = []
-    for names, limits, _ in tasks:
+    for names, limits, *_ in tasks:
         before = next(filter(None, map(stored.get, names)), ())
         identified |= _match(_unnamed(limits, shared=False), _unnamed(before, shared=False))
         of_queue = _unnamed(limits, shared=True)

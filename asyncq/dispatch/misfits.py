@@ -14,7 +14,7 @@ from asyncq.lifecycle.transitions import end
 from asyncq.tables import lanes, rates, workers
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.times import HOUR, MINUTE, NEVER
+from asyncq.values.times import HOUR, MINUTE, NEVER, SECOND
 
 log = logging.getLogger("asyncq")
 
@@ -51,12 +51,16 @@ class RefusedLanes:
 
     def add(self, lane: LaneRow, refusers: list[int]) -> None:
         self._lanes[lane.id] = _Refused(lane, refusers)
+        self._look_at = 0 if lane.resumed else self._look_at
 
     async def count_jobs(self, work: UnitOfWork) -> int:
         return await lanes.count_jobs(work, self._lanes) if self._lanes else 0
 
     async def fail_overdue(self, work: UnitOfWork) -> None:
-        """Fail the jobs that fit no worker that is running, an hour after they first did not."""
+        """Fail the jobs that fit no worker that is running, an hour after they first did not.
+
+        A workflow that has begun does not wait for that hour.
+        """
         work.need_lock()
         since, now = await lanes.first_refusals(work, self._lanes), work.now
         if empty := self._lanes.keys() - since.keys():
@@ -67,9 +71,10 @@ class RefusedLanes:
             for lane, refusers in self._lanes.values()
             if all(worker.id in refusers or lane.task not in worker.tasks for worker in serving)
         ]
-        self._look_at = min([now + MINUTE, *(since[lane] + PATIENCE for lane in hopeless)])
+        pause = SECOND if any(lane.resumed for lane, _ in self._lanes.values()) else MINUTE
+        self._look_at = min([now + pause, *(since[lane] + PATIENCE for lane in hopeless)])
         if self._look_at <= now:
             rows = await lanes.load_refused(work, hopeless, now - PATIENCE, _AT_ONCE)
             await end(work, rows, "failed")
             tasks = ", ".join(sorted({row.task for row in rows}))
-            log.error("%d job(s) of %s fitted no worker for an hour, and failed.", len(rows), tasks)
+            log.error("%d job(s) of %s failed, as they fit no worker's code.", len(rows), tasks)

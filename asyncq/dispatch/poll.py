@@ -1,11 +1,12 @@
 """What a worker and its dispatcher tell each other."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from asyncq.dispatch.lane import Claim, Lane
 from asyncq.lifecycle.endings import Outcome, Progress
+from asyncq.lifecycle.workflow_turns import Turn
 from asyncq.tables.workers import Want
 from asyncq.values.times import NEVER
 
@@ -20,6 +21,7 @@ class WorkerSnapshot(NamedTuple):
     published_at: int = 0
     paused: frozenset[str] = frozenset()
     running: Mapping[int, Lane] = {}
+    residents: Mapping[int, Lane] = {}  # the workflows in its memory, which take no slot
     waiting: Set[int] = frozenset()  # running jobs that await another's result
     holds: Mapping[str, int] = {}
     wants: Mapping[str, Want] = {}
@@ -31,6 +33,8 @@ class PollRequest:
     sessions: dict[int, str] = field(default_factory=dict)  # of those that have one
     outcomes: list[Outcome] = field(default_factory=list)  # of all other attempts
     progress: dict[int, Progress] = field(default_factory=dict)
+    turns: list[Turn] = field(default_factory=list)
+    mail_cursor: int = 0  # set when it has read more
     free_slots: int = 0  # below 0 while slots are lent
     heartbeat: bool = False
     stopping: bool = False
@@ -44,3 +48,5 @@ class PollResponse(NamedTuple):
     wake_at: int = NEVER
     empty: bool = False
     has_left_cascades: bool = False
+    evicted: Collection[int] = ()  # residents that are no longer its own
+    has_mail: bool = False

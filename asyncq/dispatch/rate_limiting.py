@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from asyncq.dispatch import reservations
 from asyncq.dispatch.fair_queue import FairQueue
-from asyncq.dispatch.lane import Gate, Lane
+from asyncq.dispatch.lane import OWN_GATES, Gate, Lane
+from asyncq.tables import permits as kept_permits
 from asyncq.tables import rates
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import Want
@@ -65,6 +66,7 @@ class Gates:
         self._parked: set[Lane] = set()  # in this claim
         self._now = 0
         self._held: Counter[str] = Counter()
+        self._newly_kept: Counter[str] = Counter()  # of those, by this claim's workflows
         self._rivals: dict[str, Rival] = {}
         self._spent: dict[str, Bucket] = {}
         self._before: dict[Gate, tuple[Bucket, Lane | None, int, int]] = {}  # this claim spent
@@ -77,6 +79,9 @@ class Gates:
             gate.users += 1
         lane.gates = tuple(gates.values())
         lane.holds = tuple(gate.name for gate in lane.gates if not gate.limit.interval)
+        if lane.is_workflow:
+            lane.keeps = tuple(name for name in lane.holds if not name.startswith(OWN_GATES))
+            lane.holds = tuple(name for name in lane.holds if name not in lane.keeps)
 
     def detach(self, lane: Lane, free: int) -> None:
         self._leave_line(lane)
@@ -90,14 +95,30 @@ class Gates:
         self._claim += 1
         self._parked.clear()
         self._before.clear()
+        self._newly_kept.clear()
         self._now, self._held, self._rivals = now, held, rivals
 
     async def read(self, work: UnitOfWork, lanes: Iterable[Lane]) -> None:
-        gates = (gate for lane in lanes for gate in lane.gates if gate.read_in != self._claim)
+        gates = {g: lane for lane in lanes for g in lane.gates if g.read_in != self._claim}
         unread = {gate.name: gate.limit for gate in gates if gate.limit.interval}
         for name, bucket in (await rates.read_buckets(work, unread, self._now)).items():
             gate = self.by_name[name]
             gate.bucket, gate.read_in = bucket, self._claim
+        if keepable := [
+            gate
+            for gate, lane in gates.items()
+            if not gate.limit.interval and (gate.limit.shared or gate.name in lane.keeps)
+        ]:
+            kept = await kept_permits.count(work, [gate.name for gate in keepable])
+            for gate in keepable:
+                gate.kept, gate.read_in = kept[gate.name], self._claim
+
+    async def look_for_freed_permits(self, work: UnitOfWork) -> None:
+        """At gates with a line. `read` checks those that it finds before they are used."""
+        if gates := [g for g in self._maybe_open if g.kept and g.read_in != self._claim]:
+            kept = await kept_permits.estimate(work, [gate.name for gate in gates])
+            for gate in gates:
+                gate.kept = kept[gate.name]
 
     def call_lines(self, free: int) -> None:
         """Let each gate that has opened send the first of its line to compete for a slot."""
@@ -139,6 +160,7 @@ class Gates:
                 self._spent[gate.name] = gate.bucket
             else:
                 self._held[gate.name] += count
+                self._newly_kept[gate.name] += count * lane.is_workflow
             gate.last, gate.served_at, gate.gave_way_at = lane, self._now, 0
         if lane.turn or lane.owed:
             turn = lane.turn
@@ -166,8 +188,12 @@ class Gates:
         return [(lane, at) for lane, gate in keyed if until < (at := _opening(gate)) < NEVER]
 
     def entered(self) -> dict[str, int]:
-        """The concurrency gates that this claim has entered, with their sizes."""
-        return {gate.name: gate.limit.size for gate in self._before if not gate.limit.interval}
+        """The concurrency gates that this claim has entered, with the room that workflows leave."""
+        return {
+            gate.name: gate.limit.size - gate.kept - self._newly_kept[gate.name]
+            for gate in self._before
+            if not (gate.limit.interval or gate.name.startswith(OWN_GATES))
+        }
 
     async def end(self, work: UnitOfWork, free: int) -> int:
         """Store what was spent, and tell when a gate opens next."""
@@ -213,7 +239,7 @@ class Gates:
         if limit.interval:
             permits = gate.bucket.permits(limit, now)
         else:
-            permits = limit.size - self._held[gate.name]
+            permits = limit.size - self._held[gate.name] - gate.kept
         if gate.reserved_from <= now < gate.reserved_until and gate.reserved_for is not (
             lane or _reserver_in_line(gate)
         ):

@@ -156,6 +156,15 @@ class Admission:
                 await self._work.turn_page()
         return given
 
+    async def add_step(self, job_id: int, draft: Draft, options: Options, stream: int) -> JobRow:
+        """It neither merges nor is merged into, but takes its turn among its twins."""
+        unmerged = draft._replace(twin=None) if draft.twin else draft
+        row = await self._add_one(job_id, unmerged, options, stream, None)
+        if draft.twin:
+            row.twin, row.linked = deduplication.identity(draft, options, ()).twin, 1
+            row.run_at = self._work.now  # even with a debounce
+        return row
+
     async def store(self) -> None:
         work, ending_at_once = self._work, self._ending_at_once.values()
         work.require_unstarted(self._most_unstarted)

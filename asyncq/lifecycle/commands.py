@@ -1,37 +1,80 @@
-"""What users do to stored jobs: cancel, retry, delete, pause, and end a session."""
+"""What users do to stored jobs: cancel, retry, pause, and end a session."""
 
 from collections import Counter
-from functools import partial
 
-from asyncq.lifecycle import cascades
+from asyncq.lifecycle import cascades, rewinding, transitions
 from asyncq.lifecycle.inbox import admit_inbox
 from asyncq.lifecycle.transitions import end, expire, merge_twins, place
-from asyncq.tables import dependencies, jobs, sessions, task_settings
+from asyncq.tables import dependencies, sessions, task_settings
 from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.sessions import Expiry
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import give_notice
-from asyncq.values.info import QUEUED, RETRYABLE
+from asyncq.values.errors import UsageError
+from asyncq.values.info import RETRYABLE, UNFINISHED
+from asyncq.values.workflows import NEW
 
 
 async def cancel(work: UnitOfWork, ids: list[int], states: frozenset[str]) -> list[int]:
     """Cancel those jobs that are still in one of `states`, and give their ids."""
-    rows = [row for row in await work.load(ids) if not row.cancelling]
-    running = [row for row in rows if row.worker is not None and "running" in states]
-    queued = [r for r in rows if r.worker is None and r.state in QUEUED and r.state in states]
-    # A running job ends once its worker has stopped it, and keeps its limits until then.
-    for row in running:
-        row.cancelling = row.linked = 1
-    if running:
+    rows = [
+        row
+        for row in await work.load(ids)
+        if row.finished_at is None
+        and not row.cancelling
+        and (row.state if row.worker is None else "running") in states
+    ]
+    await transitions.cancel(work, rows)
+    return [row.id for row in rows]
+
+
+async def cancel_by_handle(work: UnitOfWork, job: int) -> list[int]:
+    """A second time, this ends a workflow without waiting for its cleanup."""
+    if insisted := [row for row in await work.load([job]) if row.cancelling and row.is_under_way]:
+        await end(work, insisted, "cancelled")
         give_notice(work)
-    await end(work, queued, "cancelled")
-    return [row.id for row in running + queued]
+        return [job]
+    return await cancel(work, [job], frozenset(UNFINISHED))
 
 
 async def retry(work: UnitOfWork, ids: list[int], states: frozenset[str]) -> list[int]:
     """Bring jobs back with their skipped descendants, and give the ids of all that came back."""
     rows = [row for row in await work.load(ids) if row.state in RETRYABLE and row.state in states]
+    bound = await rewinding.find_bound_steps(work, rows)
+    back: dict[int, JobRow] = {}
+    for row in rows:
+        if row.id in bound or row.id in back:
+            continue
+        if row.stage > NEW:
+            if await rewinding.find_obstacle(work, row):
+                continue
+            back |= {step.id: step for step in await rewinding.rewind(work, row)}
+        back[row.id] = row
+    return await _bring_back(work, list(back.values()))
+
+
+async def retry_by_handle(work: UnitOfWork, job: int, from_step: int | None) -> list[int]:
+    """Where `retry` would leave the job out, this raises an error that says why."""
+    for row in await work.load([job]):
+        if from_step is not None and not row.stage:
+            raise UsageError(f"Job {job} is no workflow, so it has no steps. Leave from_step out.")
+        if row.state not in RETRYABLE:
+            break
+        if await rewinding.find_bound_steps(work, [row]):
+            raise UsageError(
+                f"Job {job} is a step of workflow {row.workflow}, which has gone past it. "
+                "Retry the workflow instead."
+            )
+        if row.stage <= NEW:
+            return await _bring_back(work, [row])
+        if obstacle := await rewinding.find_obstacle(work, row, from_step):
+            raise obstacle
+        return await _bring_back(work, [*await rewinding.rewind(work, row, from_step), row])
+    return []
+
+
+async def _bring_back(work: UnitOfWork, rows: list[JobRow]) -> list[int]:
     back = await _revive(work, rows)
     cascade = Cascade("revive", [row.id for row in back if row.linked])
     return await revive_descendants(work, cascade, back)
@@ -39,8 +82,13 @@ async def retry(work: UnitOfWork, ids: list[int], states: frozenset[str]) -> lis
 
 async def revive_descendants(work: UnitOfWork, cascade: Cascade, back: list[JobRow]) -> list[int]:
     """`back` are jobs that have just come back. Give their ids, and those of the descendants."""
+
+    async def revive(rows: list[JobRow]) -> list[JobRow]:
+        bound = await rewinding.find_bound_steps(work, rows)
+        return await _revive(work, [row for row in rows if row.id not in bound])
+
     if cascade.parents:
-        back = back + await cascades.descend(work, cascade, "skipped", partial(_revive, work))
+        back = back + await cascades.descend(work, cascade, "skipped", revive)
     await merge_twins(work, [row for row in back if row.twin])
     return [row.id for row in back]
 
@@ -66,26 +114,6 @@ async def _revive(work: UnitOfWork, rows: list[JobRow]) -> list[JobRow]:
         row.state = "waiting"
     await place(work, revived)
     return revived
-
-
-async def delete(work: UnitOfWork, ids: list[int], states: frozenset[str]) -> list[int]:
-    """Delete those finished jobs that no remaining job may still need, and give their ids."""
-    finished = await jobs.read_finished(work, ids)
-    return await delete_unneeded(work, [job for job in finished if job.state in states])
-
-
-async def delete_unneeded(work: UnitOfWork, finished: list[jobs.FinishedJob]) -> list[int]:
-    going = {job.id: job for job in finished}
-    if linked := [job.id for job in finished if job.linked]:
-        parents_of = await dependencies.group_needy_children(work, linked)
-        staying = [child for child in parents_of if child not in going]
-        while staying:
-            for parent in parents_of.pop(staying.pop(), ()):
-                if going.pop(parent, None):
-                    staying.append(parent)
-    if going:
-        await jobs.delete(work, going.values())
-    return list(going)
 
 
 async def set_paused(work: UnitOfWork, task: str, paused: bool) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping
 
 from asyncq.lifecycle import endings
 from asyncq.lifecycle.endings import Kind, Outcome, Progress
-from asyncq.tables import workers
+from asyncq.tables import mail, workers
 from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.checks import MAX_INTEGER
 
 
 async def recover(work: UnitOfWork, token: int) -> int:
@@ -39,5 +40,6 @@ async def leave(
         await workers.keep_only_for(work, worker.id, going)
     else:
         await workers.remove(work, worker.id)
+        await mail.discard(work, worker.id, MAX_INTEGER)
     workers.give_notice(work)
     return len(running)

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from asyncq.tables import dependencies, result_waits, task_settings, twins
+from asyncq.tables import dependencies, permits, result_waits, task_settings, twins, workflows
 from asyncq.tables.result_waits import UnfinishedJob
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.errors import Deadlock
 from asyncq.values.limits import Limit
+from asyncq.values.workflows import BEGUN
 
 
 class _Requirement(NamedTuple):
@@ -101,7 +102,8 @@ class WaitGraph:
             return []
         needs = list(set(self._needs[job_id]))
         found = [_Requirement(None, needs, len(needs))]
-        for gate, limit in self._gates(job).items() if job.worker is None else ():
+        must_enter = job.worker is None and job.stage != BEGUN
+        for gate, limit in self._gates(job).items() if must_enter else ():
             holders = self._holders[gate]
             found.append(_Requirement(limit, holders, len(holders) - limit.size + 1))
         return [requirement for requirement in found if requirement.how_many > 0]
@@ -124,7 +126,7 @@ class WaitGraph:
         work, further = self._work, []
         if self._limits is None:
             self._limits = await task_settings.read_limits(work)
-        if children := [job.id for job in jobs if job.pending and not self._needs[job.id]]:
+        if children := [job.id for job in jobs if job.pending > 0 and not self._needs[job.id]]:
             for parent, child in await dependencies.unmet_ancestry(work, children):
                 self._needs[child].append(parent)
                 further.append(parent)
@@ -134,6 +136,13 @@ class WaitGraph:
             for job in jobs:
                 if (other := active.get(job.twin or "", job.id)) != job.id:
                     self._needs[job.id].append(other)
+        if begun := [job.id for job in jobs if job.stage == BEGUN]:
+            for workflow, step in await workflows.find_unfinished_steps(work, begun):
+                self._needs[workflow].append(step)
+                further.append(step)
+        if gates := {gate for job in jobs for gate in self._gates(job)}:
+            self._waiters.update(holders := await permits.find_holders(work, gates))
+            further += holders
         if not self._have_all_waits:
             further += await self._read_waits(jobs)
         return further

@@ -16,6 +16,7 @@ from asyncq.tables.twins import Identity
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.checks import digest
 from asyncq.values.drafts import Draft, Options, Policy
+from asyncq.values.workflows import NEW
 
 
 class Parent(NamedTuple):
@@ -139,7 +140,8 @@ async def note_runs(work: UnitOfWork, rows: Iterable[JobRow]) -> None:
 
 async def update_arguments(work: UnitOfWork, rows: list[JobRow]) -> None:
     """Give jobs that are about to start the arguments of any newer twin that has run."""
-    older = [r for r in rows if r.revision and (r.stored or r.revision <= work.earlier_revisions)]
+    rows = [row for row in rows if row.revision and row.stage <= NEW]  # a log rests on them
+    older = [row for row in rows if row.stored or row.revision <= work.earlier_revisions]
     if not (waiting := {row.twin or "": row for row in older}):
         return
     for twin, latest in (await twins.read_kept_arguments(work, waiting)).items():
@@ -151,14 +153,15 @@ async def update_arguments(work: UnitOfWork, rows: list[JobRow]) -> None:
 
 
 def active_keys(rows: Collection[JobRow]) -> set[str]:
-    """The twin keys under which one of these jobs is the one that is ready or running."""
-    return {row.twin for row in rows if row.twin and row.state == "ready"}
+    """The twin keys under which one of these jobs is the one that is active."""
+    return {row.twin for row in rows if row.twin and row.is_active}
 
 
 async def taken_keys(work: UnitOfWork, rows: list[JobRow]) -> set[str]:
-    """The twin keys of `rows` under which some other job is ready or running."""
+    """The twin keys of `rows` under which a workflow is under way, or another job is active."""
+    under_way = {row.twin for row in rows if row.twin and row.is_under_way}
     keys = {row.twin for row in rows if row.twin and not row.pending and row.run_at <= work.now}
-    if not keys:
-        return set()
+    if keys <= under_way:
+        return under_way
     await work.flush()
-    return await twins.find_taken(work, keys, apart_from={row.id for row in rows})
+    return under_way | await twins.find_taken(work, keys, apart_from={row.id for row in rows})

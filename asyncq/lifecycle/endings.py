@@ -3,20 +3,34 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from asyncq.lifecycle import deduplication
 from asyncq.lifecycle.admission import admit
 from asyncq.lifecycle.inbox import admit_relatives
 from asyncq.lifecycle.lanes import MOST_CRASHES
-from asyncq.lifecycle.transitions import end, merge_twins, place
-from asyncq.tables import failures, journal, rates, result_waits, sessions, workers
+from asyncq.lifecycle.transitions import end, listeners, merge_twins, place
+from asyncq.tables import (
+    failures,
+    journal,
+    mail,
+    permits,
+    rates,
+    result_waits,
+    sessions,
+    signals,
+    workers,
+)
 from asyncq.tables.failures import FailedAttempt
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.checks import digest
 from asyncq.values.drafts import Submission
+from asyncq.values.info import FINISHED
 from asyncq.values.limits import Limit
+from asyncq.values.workflows import BEGUN, NEW, PARKED
+
+_LONG_AGO = 1
 
 type Kind = Literal[
     "succeeded",
@@ -28,6 +42,10 @@ type Kind = Literal[
     "unstarted",  # stopped before its handler began
     "stopped",  # by a shutdown or a cancel
     "crashed",
+    # These are for workflows.
+    "parked",
+    "cancelled",
+    "diverged",  # its log does not fit this worker's code
 ]
 
 
@@ -43,6 +61,15 @@ class Progress(NamedTuple):
     message: str | None
 
 
+class Parking(NamedTuple):
+    """What a workflow waits for when it is put aside, and how much of its news it has had."""
+
+    wake_at: int | None
+    reason: str
+    mail_cursor: int
+    was_cancelled: bool
+
+
 class Outcome(NamedTuple):
     job: int
     kind: Kind
@@ -53,6 +80,9 @@ class Outcome(NamedTuple):
     traceback: str = ""
     wait: int = 0
     hold: Hold | None = None
+    parking: Parking | None = None
+    may_have_steps: bool = True  # unfinished ones
+    successor: int | None = None  # which of a workflow's follow-ups takes over its signals
 
 
 def announce_plain_successes(
@@ -76,19 +106,25 @@ async def record_outcomes(work: UnitOfWork, worker: int, outcomes: list[Outcome]
     fates: dict[str | None, list[JobRow]] = {}
     follow_ups: list[Submission] = []
     failed, refused, cut_short = [], [], []
+    parkings: dict[int, Parking] = {}
+    successions: dict[int, int] = {}  # each workflow's successor, by its place in `follow_ups`
     for outcome in outcomes:
         if (row := rows.get(outcome.job)) and outcome.attempt in (None, row.attempts):
             fate = _decide(row, outcome, work.now)
             fates.setdefault(fate, []).append(row)
-            if outcome.kind != "succeeded":
+            if outcome.kind != "succeeded" and not row.stage:
                 cut_short.append(row.id)
             if fate == "succeeded":
+                if outcome.successor is not None:
+                    successions[row.id] = len(follow_ups) + outcome.successor
                 follow_ups += outcome.follow_ups
             elif fate == "failed" or outcome.kind == "retry":
                 error = outcome.error or row.error or ""
                 failed.append(FailedAttempt(row.id, row.attempts, error, outcome.traceback))
-            elif outcome.kind == "refused":
+            elif outcome.kind in ("refused", "diverged") and not fate:
                 refused.append(row)
+            elif outcome.parking and not fate:
+                parkings[row.id] = outcome.parking
             if outcome.hold:
                 await _hold(work, outcome.hold, outcome.wait)
     await deduplication.note_runs(work, rows.values())
@@ -102,10 +138,29 @@ async def record_outcomes(work: UnitOfWork, worker: int, outcomes: list[Outcome]
     for state, ended in fates.items():
         await end(work, ended, state or "")
     if again:
-        await place(work, again)
-        await merge_twins(work, again)
+        await _put_back(work, worker, again, parkings)
     if follow_ups:
-        await admit(work, follow_ups, may_refuse=False)
+        ids: list[Any] = await admit(work, follow_ups, may_refuse=False)
+        if successions:
+            await signals.pass_on(work, {job: ids[n][0] for job, n in successions.items()})
+
+
+async def _put_back(
+    work: UnitOfWork, worker: int, rows: list[JobRow], parkings: dict[int, Parking]
+) -> None:
+    """It comes after the endings beside these, which may have cancelled them or brought news."""
+    await end(work, [row for row in rows if row.cancelling and row.stage != BEGUN], "cancelled")
+    rows = [row for row in rows if row.finished_at is None]
+    if parkings:
+        cursors = {job: parking.mail_cursor for job, parking in parkings.items()}
+        has_news = await mail.find_unread(work, worker, cursors)
+        for row in rows:
+            parking = parkings.get(row.id)
+            if parking and row.id not in has_news and row.cancelling <= parking.was_cancelled:
+                row.pending, row.wake_at, row.awaits = PARKED, parking.wake_at, parking.reason
+                row.attempts += 1  # it is still in the same one
+    await place(work, rows)
+    await merge_twins(work, rows)
 
 
 async def prepare_follow_ups(work: UnitOfWork, outcomes: list[Outcome]) -> None:
@@ -125,8 +180,12 @@ async def _refuse(work: UnitOfWork, rows: list[JobRow], worker: int) -> None:
         refusers = alive.intersection(json.loads(row.refused_by or "[]")) | {worker}
         row.refused_by, row.refused_at = json.dumps(sorted(refusers)), row.refused_at or work.now
         row.linked = 1  # so that its success clears all this
-        if not (row.attempts or row.snoozes or row.crashes):
+        if row.stage == BEGUN:
+            row.refused_at = _LONG_AGO  # it fails as soon as no live worker is left to try it
+        elif not (row.attempts or row.snoozes or row.crashes):
             row.started_at = None
+    if unbegun := [row.id for row in rows if row.stage == NEW]:
+        await permits.release(work, unbegun)
 
 
 def _decide(row: JobRow, outcome: Outcome, now: int) -> str | None:
@@ -134,19 +193,23 @@ def _decide(row: JobRow, outcome: Outcome, now: int) -> str | None:
     kind = outcome.kind
     if row.merge_key:
         row.merge_key = 0  # its `at` has passed, and keeps it apart from its twins no longer
-    if row.cancelling:
+    if not outcome.may_have_steps:
+        row.may_have_steps = False
+    if kind == "refused" and row.stage:  # it has not begun after all
+        row.stage, row.merge_key = NEW, 0 if row.twin and not row.workflow else None
+    if row.cancelling and (row.stage != BEGUN or kind in FINISHED):
         return "cancelled"
     # Setting a text costs a write. A job that runs has no result, and an error only if it failed.
     had_error = row.attempts > 1 or row.refused_at is not None
-    if outcome.error is not None or (kind == "succeeded" and had_error):
+    if outcome.error is not None or (kind in ("succeeded", "parked") and had_error):
         row.error = outcome.error
-    if kind not in ("refused", "unstarted"):
+    if kind not in ("refused", "diverged", "unstarted"):
         row.refused_at = row.refused_by = None
     if outcome.result is not None:
         row.result = outcome.result
-    if kind in ("succeeded", "failed", "expired"):
+    if kind in FINISHED:
         return kind
-    row.crashes += kind == "crashed"
+    row.crashes = 0 if kind == "parked" else row.crashes + (kind == "crashed")
     if kind in ("stopped", "crashed") and not row.rerun:
         cause = "a crash" if kind == "crashed" else "a shutdown"
         row.error = f"It was cut off by {cause} of its worker, and its task has rerun=False."
@@ -169,6 +232,6 @@ async def record_progress(work: UnitOfWork, worker: int, reports: Mapping[int, P
     for row in rows:
         fraction, row.message = reports[row.id]
         row.progress, row.linked = repr(fraction), 1
-        heard_by = list(sessions_of.get(row.id, ()))
+        heard_by = listeners(row, sessions_of)
         work.events.append(journal.Entry("running", [row.id], row.progress, row.message, heard_by))
     await work.flush()

@@ -1,16 +1,16 @@
-"""Enqueues that come straight from callers, many in one transaction."""
+"""Enqueues and signals that come straight from callers, many in one transaction."""
 
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from asyncq.lifecycle import appending
+from asyncq.lifecycle import appending, signalling
 from asyncq.lifecycle.admission import admit
-from asyncq.lifecycle.inbox import admit_relatives
+from asyncq.lifecycle.inbox import admit_relatives, admit_targets
 from asyncq.store.interface import Reader
 from asyncq.tables import jobs, workers
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.drafts import AttemptRef, Submission
+from asyncq.values.drafts import AttemptRef, Sending, Submission
 from asyncq.values.errors import AsyncqError, AttemptStopped
 
 
@@ -50,6 +50,11 @@ async def enqueue_for_handlers(
     allowed = [submission for attempt, submission in requests if attempt not in stopped]
     results = iter(await _admit(work, allowed) if allowed else ())
     return [AttemptStopped(each.job) if each in stopped else next(results) for each, _ in requests]
+
+
+async def send(work: UnitOfWork, sendings: list[Sending]) -> list[bool | AsyncqError]:
+    await admit_targets(work, [sending.target for sending in sendings])
+    return await signalling.send(work, sendings)
 
 
 async def find_stopped(reader: Reader, attempts: list[AttemptRef]) -> set[AttemptRef]:

@@ -1,4 +1,4 @@
-"""Enqueues that come by way of the caller's own transaction.
+"""Enqueues and signals that come by way of the caller's own transaction.
 
 That transaction may stay open for long, so it must lock nothing that others need. It only adds a
 row to the inbox, and asyncq admits that by the ordinary rules once it has been committed.
@@ -8,15 +8,16 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from asyncq.lifecycle import signalling
 from asyncq.lifecycle.admission import Admission
-from asyncq.lifecycle.inbox_format import unpack
+from asyncq.lifecycle.inbox_format import SIGNAL_TOKEN, unpack, unpack_signal
 from asyncq.lifecycle.transitions import end
 from asyncq.tables import inbox
 from asyncq.tables.inbox import InboxRow, Receipt
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.checks import storable
-from asyncq.values.drafts import JobRef, Policy, Submission
+from asyncq.values.drafts import JobRef, Options, Policy, Sending, Submission, Target
 
 UNKNOWN_TASK = "(unreadable)"
 _HIGHEST_ID = 2**62
@@ -53,6 +54,11 @@ async def admit_relatives(work: UnitOfWork, submissions: Iterable[Submission]) -
         await admit_inbox(work)
 
 
+async def admit_targets(work: UnitOfWork, targets: Iterable[Target]) -> None:
+    """Admit the inbox if one of these jobs, or an earlier signal, could be in it."""
+    await admit_relatives(work, [Submission((), Options(tuple(each.ref for each in targets)))])
+
+
 async def admit_inbox(work: UnitOfWork) -> None:
     """It completes the unit of work, so call it before any row is loaded."""
     if tx := work.optimistic:  # it would not see that it has removed them already
@@ -69,7 +75,7 @@ async def admit_inbox(work: UnitOfWork) -> None:
 
 async def admit_page(work: UnitOfWork, rows: list[InboxRow]) -> None:
     await inbox.remove(work, rows)
-    readable, unreadable = await _sort_out(work, rows)
+    readable, sendings, unreadable = await _sort_out(work, rows)
     if appended := [each for each in readable if not each.token]:
         await _admit_appended(work, appended)
         readable = [each for each in readable if each.token]
@@ -84,6 +90,9 @@ async def admit_page(work: UnitOfWork, rows: list[InboxRow]) -> None:
     await admission.store()
     await work.complete()
     await inbox.add_receipts(work, receipts)
+    if sendings:
+        await signalling.send(work, sendings)
+        await work.complete()
 
 
 async def _admit_appended(work: UnitOfWork, appended: list[_Readable]) -> None:
@@ -98,11 +107,14 @@ async def _admit_appended(work: UnitOfWork, appended: list[_Readable]) -> None:
 
 async def _sort_out(
     work: UnitOfWork, rows: list[InboxRow]
-) -> tuple[list[_Readable], list[_Unreadable]]:
-    readable, unreadable = [], []
+) -> tuple[list[_Readable], list[Sending], list[_Unreadable]]:
+    readable, sendings, unreadable = [], [], []
     for row in rows:
         try:
-            readable.append(_Readable(row.token, *unpack(row.text, row.id)))
+            if row.token == SIGNAL_TOKEN:
+                sendings.append(unpack_signal(row.text))
+            else:
+                readable.append(_Readable(row.token, *unpack(row.text, row.id)))
         except ValueError as error:
             unreadable.append(_Unreadable(row.id, str(row.token), str(error)))
     claimed = [row.id for row in rows] + [job for each in readable for job in each.ids[1:]]
@@ -115,6 +127,7 @@ async def _sort_out(
     work.meta.last_job = max(work.meta.last_job, *(job for job in claimed if job < _HIGHEST_ID), 0)
     return (
         [each for each in readable if taken.isdisjoint(each.ids)],
+        sendings,
         [each._replace(id=0) if each.id in taken else each for each in unreadable],
     )
 

@@ -12,8 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from asyncq.values.checks import MAX_INTEGER
-from asyncq.values.drafts import Draft, Options, Policy, Submission
+from asyncq.values.drafts import Draft, Options, Policy, Sending, Submission
 from asyncq.values.times import LATEST, NEVER
+
+SIGNAL_TOKEN = "signal"  # a row's token, if it holds a signal and no jobs
 
 type _Packed = tuple[list[int], list[Draft], Options]
 
@@ -44,6 +46,20 @@ def unpack(text: str | bytes, first_id: int) -> tuple[list[int], Submission]:
     if not 0 <= options.delay <= LATEST or not -LATEST <= (options.at or 0) <= LATEST:
         raise ValueError("a time is out of range")
     return ids, Submission(drafts, options)
+
+
+def pack_signal(sending: Sending) -> str:
+    return to_json(sending).decode()
+
+
+def unpack_signal(text: str | bytes) -> Sending:
+    try:
+        sending: Sending = _adapter(Sending).validate_json(text, strict=True)
+    except ValidationError as error:
+        raise ValueError(error.errors(include_input=False)[0]["msg"]) from None
+    if "\0" in sending.name + sending.value or not 0 <= (sending.sent_at or 0) <= LATEST:
+        raise ValueError("it contains NUL, or a time that is out of range")
+    return sending
 
 
 def pack_page(page: Submission) -> str:

@@ -12,13 +12,14 @@ from asyncq.tables.job_row import JobRow
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.checks import shorten
+from asyncq.values.workflows import BEGUN
 
 # A job that has been running in three crashes runs beside no other such job, so that the innocent
 # are not blamed for long. On its last chance, nothing else is started beside it at all.
 SUSPECT, LAST_CHANCE = 1, 2
 MOST_CRASHES = 5
 
-_kind_of = attrgetter("task", "priority", "grp", "stream", "keys")
+_kind_of = attrgetter("task", "priority", "grp", "stream")
 
 
 async def enter(work: UnitOfWork, rows: list[JobRow], newest: bool) -> None:
@@ -26,7 +27,8 @@ async def enter(work: UnitOfWork, rows: list[JobRow], newest: bool) -> None:
     members: dict[tuple[Any, ...], list[JobRow]] = {}
     for row in rows:
         suspect = LAST_CHANCE if row.crashes >= MOST_CRASHES - 1 else int(row.crashes >= 3)
-        traits: tuple[Any, ...] = (*_kind_of(row), suspect, row.awaited, row.refused_by)
+        keys, resumed = (None, 1) if row.stage == BEGUN else (row.keys, 0)
+        traits = (*_kind_of(row), keys, suspect, row.awaited, row.refused_by, resumed)
         members.setdefault(traits, []).append(row)
     entering = {
         LaneRow(shorten(repr(traits), 300), 0, 0, min([job.id for job in jobs]), *traits): jobs

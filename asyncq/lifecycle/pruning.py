@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from itertools import batched
 from typing import NamedTuple
 
-from asyncq.lifecycle import commands
+from asyncq.lifecycle import deleting, resuming
 from asyncq.store.interface import Reader
 from asyncq.tables import jobs, journal, leftovers
 from asyncq.tables.job_store import JobStore, Rule
@@ -56,11 +56,19 @@ async def remove(
     store: JobStore, rule: Rule[..., list[int]], ids: list[int], condition: object
 ) -> list[int]:
     """Apply a rule that deletes jobs. On a full disk, take only as many at once as fit."""
+
+    async def apply(work: UnitOfWork) -> tuple[list[int], bool]:
+        return await rule(work, ids, condition), work.has_left_cascades
+
     try:
-        return await store.write_to_free(rule, ids, condition)
+        removed, goes_on = await store.write_to_free(apply)
     except StoreFull:
         if not (half := len(ids) // 2):
             raise
+    else:
+        if goes_on:
+            await resuming.finish_cascades(store)
+        return removed
     removed = await remove(store, rule, ids[:half], condition)
     await store.compact()
     return removed + await remove(store, rule, ids[half:], condition)
@@ -84,7 +92,7 @@ def _jobs_of(pages: Iterable[Page], states: Container[str]) -> list[int]:
 async def _remove(work: UnitOfWork, ids: list[int], cutoff: int) -> list[int]:
     finished = await jobs.read_finished(work, ids)
     old = [job for job in finished if job.finished_at <= cutoff and job.state in PRUNED]
-    return await commands.delete_unneeded(work, old)
+    return await deleting.delete_unneeded(work, old)
 
 
 async def _strike_out(work: UnitOfWork, pages: list[Page]) -> None:

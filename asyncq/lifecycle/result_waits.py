@@ -35,13 +35,17 @@ async def begin(work: UnitOfWork, waits: list[Wait]) -> list[Deadlock | None]:
     needed = await graph.add(by_waiter)
     refused = graph.refuse_deadlocks(by_waiter)
     await result_waits.add(work, [wait for wait in asked if (wait.waiter, wait.job) not in refused])
-    async for rows in work.pages(sorted(needed)):
+    await mark_awaited(work, needed)
+    give_notice(work)
+    return [refused.get((wait.waiter, wait.job)) for wait in asked]
+
+
+async def mark_awaited(work: UnitOfWork, jobs: Collection[int]) -> None:
+    async for rows in work.pages(sorted(jobs)):
         for row in rows:
             row.awaited = row.linked = 1
         if ready := [row for row in rows if row.state == "ready" and row.worker is None]:
             await lanes.enter(work, ready, newest=False)
-    give_notice(work)
-    return [refused.get((wait.waiter, wait.job)) for wait in asked]
 
 
 async def end(work: UnitOfWork, waits: list[Wait]) -> list[None]:

@@ -5,7 +5,7 @@ Whoever began such work sees it through. Workers take over any that has stood st
 
 from contextlib import suppress
 
-from asyncq.lifecycle import commands, staging, transitions
+from asyncq.lifecycle import commands, deleting, staging, transitions
 from asyncq.lifecycle.cascades import PIECE
 from asyncq.tables import backlog, cascades, sessions
 from asyncq.tables.job_store import JobStore
@@ -24,7 +24,9 @@ async def advance_cascade(work: UnitOfWork) -> list[int] | None:
         return None
     if cascade.kind == "revive":
         return await commands.revive_descendants(work, cascade, [])
-    if cascade.kind == "release":
+    if cascade.kind == "erase":
+        await deleting.erase_piece(work, cascade)
+    elif cascade.kind == "release":
         await transitions.release_children(work, cascade)
     elif lost := [row.id for row in await work.load(cascade.parents) if row.state in RETRYABLE]:
         await transitions.skip_descendants(work, cascade._replace(parents=lost))

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Collection
 
-from asyncq.lifecycle import cascades, deduplication, lanes
-from asyncq.tables import infos, journal, sessions, twins
+from asyncq.lifecycle import cascades, deduplication, lanes, workflow_news
+from asyncq.tables import infos, journal, permits, sessions, twins, workflows
 from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.tables.workers import give_notice
 from asyncq.values.drafts import Policy
+from asyncq.values.workflows import BEGUN, NEW, PARKED
 
 
 async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> None:
@@ -24,10 +26,12 @@ async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> N
             row.lane = row.worker = None
         if row.pending:
             row.state = "waiting"
-        elif row.run_at > now:
+            if row.wake_at:
+                work.note_due(row.wake_at)
+        elif row.run_at > now and row.stage != BEGUN:
             row.state = "scheduled"
             work.note_due(row.run_at)
-        elif row.twin in taken:
+        elif row.twin in taken and row.stage != BEGUN:
             row.state = "waiting"  # only one twin at a time is ready or running
         else:
             if row.state == "waiting":
@@ -74,6 +78,40 @@ async def end(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
     await _call_next_twins(work, vacated)
 
 
+async def cancel(work: UnitOfWork, rows: list[JobRow]) -> None:
+    """A running job ends once its worker has stopped it, and a workflow once it has cleaned up.
+
+    Until then, each keeps its limits.
+    """
+    rows = [row for row in rows if row.finished_at is None and not row.cancelling]
+    stopping = [row for row in rows if row.worker is not None or row.stage == BEGUN]
+    for row in stopping:
+        row.cancelling = row.linked = 1
+    if any(row.worker is not None for row in stopping):
+        give_notice(work)
+    await end(work, [row for row in rows if not row.cancelling], "cancelled")
+    if woken := workflow_news.wake(stopping):
+        await place(work, woken)
+
+
+async def cancel_steps(work: UnitOfWork, workflow_ids: list[int]) -> None:
+    await work.flush()
+    steps = await workflows.find_unfinished_steps(work, workflow_ids)
+    await cancel(work, await work.load(step for _, step in steps))
+
+
+async def _wind_up(work: UnitOfWork, rows: list[JobRow]) -> None:
+    """For workflows that have ended. One that fitted no worker's code is left ready to go on."""
+    for row in rows:
+        if row.pending == PARKED:
+            row.pending, row.wake_at = 0, None
+        if row.state != "failed":
+            row.refused_at = row.refused_by = None
+    await permits.release(work, [row.id for row in rows])
+    if given_up := [row.id for row in rows if row.refused_at is None and row.may_have_steps]:
+        await cancel_steps(work, given_up)
+
+
 async def _close(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
     for row in rows:
         row.state = state
@@ -85,7 +123,7 @@ async def _close(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
     quiet = []
     for row in rows:
         if row.id in sessions_of or row.progress or row.id in merged:
-            ids, heard_by = [row.id, *merged.get(row.id, ())], list(sessions_of.get(row.id, ()))
+            ids, heard_by = [row.id, *merged.get(row.id, ())], listeners(row, sessions_of)
             work.events.append(journal.Entry(state, ids, row.progress, row.message, heard_by))
         else:
             quiet.append(row.id)
@@ -93,6 +131,15 @@ async def _close(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
         work.events.append(journal.Entry(state, quiet))
     if reporting := [row for row in rows if row.on_finished]:
         await _enqueue_on_finished(work, reporting, sessions_of)
+    if begun := [row for row in rows if row.stage > NEW]:
+        await _wind_up(work, begun)
+    if woken := await workflow_news.tell_of_endings(work, rows):
+        await place(work, woken)
+
+
+def listeners(row: JobRow, sessions_of: dict[int, dict[str, str]]) -> list[str]:
+    """The digests of the sessions that hear of a job. They hear of a workflow, not its steps."""
+    return [] if row.workflow else list(sessions_of.get(row.id, ()))
 
 
 async def _enqueue_on_finished(

@@ -3,12 +3,22 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from asyncq.tables import dependencies, infos, rates, task_settings, twins, workers
+from asyncq.tables import (
+    dependencies,
+    infos,
+    permits,
+    rates,
+    task_settings,
+    twins,
+    workers,
+    workflows,
+)
 from asyncq.tables.infos import QueuedJob
 from asyncq.tables.unit_of_work import JobReader
 from asyncq.values.info import QUEUED, JobInfo
 from asyncq.values.limits import Limit
 from asyncq.values.times import to_text
+from asyncq.values.workflows import BEGUN, PARKED
 
 _WAITS = {"retry": "waiting to retry", "snooze": "snoozed"}
 
@@ -36,6 +46,8 @@ async def explained_infos(
 
 
 async def _own_reason(reader: JobReader, job: QueuedJob, now: int) -> str | None:
+    if job.pending == PARKED:
+        return await _awaited_by_workflow(reader, job)
     if pending := job.pending:
         parents = await dependencies.unmet_parents(reader, job.id, limit=5)
         if not parents:
@@ -53,6 +65,14 @@ async def _own_reason(reader: JobReader, job: QueuedJob, now: int) -> str | None
     return f"{'debounced' if job.started_at is None else what} until {to_text(job.run_at)}"
 
 
+async def _awaited_by_workflow(reader: JobReader, workflow: QueuedJob) -> str:
+    steps = await workflows.name_unfinished_steps(reader, workflow.id, limit=6)
+    names = [f"job {job} ({task})" for job, task in reversed(steps[:5])]
+    listed = ", ".join(names) + (" and more" if len(steps) > 5 else "")
+    parts = [listed and f"waiting for its step{'s' * (len(steps) > 1)}, {listed}", workflow.awaits]
+    return "; ".join(filter(None, parts)) or "waiting for nothing that can come; cancel it"
+
+
 async def _tasks_of_live_workers(reader: JobReader) -> set[str]:
     serving = [worker for worker in await workers.read_all(reader) if not worker.stopping]
     present = await reader.find_present([worker.token for worker in serving])
@@ -66,12 +86,14 @@ async def _closed_gates(
     gates: list[tuple[int, Limit, str | None]] = []
     for queued in jobs:
         keys = {None: None} | json.loads(queued.keys or "{}")
-        for limit in limits.get(queued.task, ()) if queued.state == "ready" else ():
+        must_pass = queued.state == "ready" and queued.stage != BEGUN
+        for limit in limits.get(queued.task, ()) if must_pass else ():
             if limit.key_id in keys:
                 gates.append((queued.id, limit, keys[limit.key_id]))
     if not gates:
         return {}
     held, _ = await workers.read_others(reader, worker=0)
+    held.update(await permits.count(reader, {limit.gate(key) for _, limit, key in gates}))
     wanted = {limit.gate(key): limit for _, limit, key in gates if limit.interval}
     buckets = await rates.read_buckets(reader, wanted, now)
     closed: dict[int, list[str]] = {}

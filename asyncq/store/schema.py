@@ -210,6 +210,39 @@ CREATE INDEX asyncq_ended_sessions_busy ON asyncq_ended_sessions (at) WHERE befo
 CREATE TABLE asyncq_waits (
     id {id}, waiter BIGINT NOT NULL, worker BIGINT NOT NULL, job BIGINT NOT NULL
 );
+
+-- Workflows, and their steps.
+ALTER TABLE asyncq_jobs ADD COLUMN stage INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_jobs ADD COLUMN wake_at BIGINT;
+ALTER TABLE asyncq_jobs ADD COLUMN awaits TEXT;
+ALTER TABLE asyncq_jobs ADD COLUMN workflow BIGINT;
+ALTER TABLE asyncq_jobs ADD COLUMN entry BIGINT;
+ALTER TABLE asyncq_lanes ADD COLUMN resumed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX asyncq_jobs_wake ON asyncq_jobs (wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX asyncq_jobs_step ON asyncq_jobs (workflow, entry) WHERE workflow IS NOT NULL;
+CREATE TABLE asyncq_history (
+    workflow BIGINT, seq BIGINT, kind TEXT NOT NULL, at BIGINT NOT NULL, entry BIGINT, name TEXT,
+    detail TEXT, due BIGINT, ref BIGINT, answer TEXT, answered_at BIGINT,
+    PRIMARY KEY (workflow, seq)
+) {keyed};
+CREATE INDEX asyncq_history_watch ON asyncq_history (ref) WHERE kind = 'result' AND answer IS NULL;
+CREATE TABLE asyncq_signals (
+    id {id}, workflow BIGINT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+    sent_at BIGINT NOT NULL, digest {text}, seen BIGINT
+);
+CREATE INDEX asyncq_signals_workflow ON asyncq_signals (workflow{by_id});
+CREATE INDEX asyncq_signals_digest ON asyncq_signals (digest) WHERE digest IS NOT NULL;
+-- Workflows that go on with `then` of themselves, each under the first of its line.
+CREATE TABLE asyncq_successions (id {id}, origin BIGINT NOT NULL, successor BIGINT);
+CREATE INDEX asyncq_successions_origin ON asyncq_successions (origin, successor);
+-- The concurrency gates that workflows occupy from their first start to their ending.
+CREATE TABLE asyncq_permits (gate {text}, job BIGINT, PRIMARY KEY (gate, job)) {keyed};
+CREATE INDEX asyncq_permits_job ON asyncq_permits (job);
+-- News for the workflows that a worker has in memory.
+CREATE TABLE asyncq_mail (
+    worker BIGINT, id BIGINT, workflow BIGINT NOT NULL, step BIGINT, seq BIGINT,
+    PRIMARY KEY (worker, id)
+) {keyed};
 """
 
 # A task's name as the indexes have it, for lookups and for ON CONFLICT.
@@ -218,13 +251,14 @@ TASK_KEY = _SPELLING["postgres"]["task"]
 # Migration n takes a store from format n - 1 to format n. A released one never changes.
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 
-# In an order that `copy` can follow. Workers and their waits belong to their own store.
+# In an order that `copy` can follow. Workers, their waits and their mail belong to their own store.
 TABLES = tuple(
     f"asyncq_{name}"
     for name in (
         *("jobs", "payloads", "edges", "failures", "sessions", "ended_sessions", "lanes", "rates"),
         *("tasks", "schedules", "counts", "moves", "journal", "activity", "inbox", "receipts"),
         *("latest_args", "texts", "cascades", "batch_pages", "batches"),
+        *("history", "signals", "successions", "permits"),
     )
 )
 

@@ -9,6 +9,7 @@ import threading
 import weakref
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from contextvars import ContextVar
 from time import monotonic
 from typing import Any, Concatenate
 
@@ -20,6 +21,9 @@ from asyncq.store.location import Location
 from asyncq.values.errors import StoreError, UsageError
 lazy from asyncq.store.postgres.database import PostgresDatabase
 lazy from asyncq.store.sqlite.database import SqliteDatabase
+
+# Set for code that must not reach any store, to the words with which it is refused.
+refusal: ContextVar[str | None] = ContextVar("asyncq_refusal", default=None)
 
 
 class Store:
@@ -124,6 +128,7 @@ class Store:
 
     def hold(self) -> Engine:
         """Keep the store's thread running until `release`."""
+        check_caller()
         with self._lock:
             engine = self._engine or self._start()
             engine.users += 1
@@ -184,6 +189,7 @@ class Store:
     def _submit(
         self, operation: Operation, item: Any, future: Future, write: bool, patient: bool
     ) -> tuple[Engine, Batcher]:
+        check_caller()
         with self._lock:
             engine = self._engine or self._start()
             batcher = engine.writer if write else engine.reader
@@ -198,6 +204,11 @@ class Store:
     def _start(self) -> Engine:
         self._engine = Engine(_database(self.location)(self.location, *self._settings))
         return self._engine
+
+
+def check_caller() -> None:
+    if words := refusal.get():
+        raise UsageError(words)
 
 
 def _database(location: Location) -> Callable[[Location, bool, bool, Clock | None], Database]:

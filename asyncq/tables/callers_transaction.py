@@ -8,6 +8,7 @@ from asyncq.store import continuity, schema
 from asyncq.store.borrowed import Borrowed
 from asyncq.store.interface import Meta, Reader
 from asyncq.tables.job_store import JobStore
+from asyncq.values.checks import MAX_INTEGER
 from asyncq.values.errors import UsageError
 lazy from asyncq.store.postgres.expressions import SYNC_THE_COMMIT
 lazy from asyncq.store.postgres.sessions import RESERVE_IDS
@@ -36,6 +37,12 @@ async def reserve_ids(borrowed: Borrowed, store: JobStore, count: int) -> Sequen
 async def add_to_inbox(borrowed: Borrowed, first_id: int, token: str, text: str) -> None:
     sql = "INSERT INTO asyncq_inbox VALUES ($1, $2, $3)"
     await borrowed.run(sql, first_id, token, _Unlogged(text))
+
+
+async def may_hold(borrowed: Borrowed, job: int) -> bool:
+    """Whether the inbox, as this transaction sees it, may have that job."""
+    sql = "SELECT 1 FROM asyncq_inbox WHERE id <= $1 LIMIT 1"
+    return 0 < job <= MAX_INTEGER and bool(await borrowed.run(sql, job))
 
 
 async def _reserve_on_sqlite(borrowed: Borrowed, store: JobStore, count: int) -> Sequence[int]:

@@ -12,7 +12,7 @@ LAST_ACTIVE = "SELECT max(at) FROM asyncq_cascades"
 
 
 class Cascade(NamedTuple):
-    kind: Literal["release", "skip", "revive"]
+    kind: Literal["release", "skip", "revive", "erase"]
     parents: Sequence[int]
     after: int = 0  # their children up to this id are done
     cause: str | None = None  # the error of those that are skipped

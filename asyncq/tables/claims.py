@@ -16,6 +16,7 @@ from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log, counts
 from asyncq.tables.job_row import ARGS
 from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.workflows import BEGUN
 
 STREAK = 200  # plain successes in a row, after which a worker starts to use the log
 CHECKPOINT_AFTER = 2_000  # claims and successes; it bounds how long a checkpoint holds the lock
@@ -24,7 +25,7 @@ _ALONE = 8  # times as many, for a worker that keeps nobody waiting: large check
 _MOST_LOGGED_RESULTS = 20_000  # characters in one poll
 
 # A lane is read for a job's first six fields. A job for which the rest matter shows no arguments.
-_PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL"
+_PLAIN = "linked = 0 AND started_at IS NULL AND trace IS NULL AND workflow IS NULL"
 JOB_FIELDS = f"id, CASE WHEN {_PLAIN} THEN args END, run_at, lane, session, run_at - created_at"
 FROM_HEAD = "FROM asyncq_jobs WHERE lane = {} AND id + 0 >= {} AND worker IS NULL ORDER BY id + 0"
 _HEAD = FROM_HEAD + " LIMIT $3"
@@ -38,9 +39,10 @@ _MANY_LANES = {
 }
 _IN_FULL = f"""
     SELECT id, {ARGS}, run_at, lane, session, run_at - created_at,
-        started_at, attempts, failures, linked, trace, snoozes
+        started_at, attempts, failures, linked, trace, snoozes, stage, workflow, entry
     FROM asyncq_jobs WHERE id = ANY($1)
 """
+_STARTED = f"CASE stage WHEN {BEGUN} THEN started_at ELSE {{}} END"
 # An optimistic poll says only how many jobs it takes from each lane, so that it need not race
 # other workers for the same ones. It may have begun before those jobs were enqueued.
 _CLAIM_OLDEST = f"""
@@ -51,7 +53,8 @@ _CLAIM_OLDEST = f"""
         LATERAL (SELECT id, task, started_at {FROM_HEAD.format("v.id", "v.head")} LIMIT v.wanted) j
     ), claimed AS (
         UPDATE asyncq_jobs
-        SET worker = $4, started_at = greatest($5, run_at), attempts = attempts + 1
+        SET worker = $4, attempts = attempts + 1,
+            started_at = {_STARTED.format("greatest($5, run_at)")}
         WHERE id = ANY(ARRAY(SELECT id FROM oldest))
     ), counted AS (
         INSERT INTO asyncq_counts
@@ -64,7 +67,7 @@ _CLAIM_OLDEST = f"""
 _CLAIMED = """
     SELECT json_agg(json_build_array(
         id, args, run_at, lane, session, run_at - created_at,
-        NULL, attempts - 1, failures, linked, trace, snoozes
+        NULL, attempts - 1, failures, linked, trace, snoozes, stage, workflow, entry
     ))::text FROM asyncq_jobs WHERE id = ANY($1)
 """
 _NOT_FOR_THE_LOG = f"""
@@ -76,8 +79,8 @@ _NOT_FOR_THE_LOG = f"""
 """
 _NOT_PLAIN = "SELECT id FROM asyncq_jobs WHERE id = ANY($1) AND NOT coalesce({}, FALSE)"
 _CLAIM = (
-    "UPDATE asyncq_jobs SET worker = $1, started_at = $2, attempts = attempts + 1 "
-    "WHERE id = ANY($3)"
+    f"UPDATE asyncq_jobs SET worker = $1, started_at = {_STARTED.format('$2')}, "
+    "attempts = attempts + 1 WHERE id = ANY($3)"
 )
 
 
@@ -96,6 +99,9 @@ class ReadyJob(NamedTuple):
     linked: int = 0
     trace: str | None = None
     snoozes: int = 0
+    stage: int = 0
+    workflow: int | None = None
+    entry: int | None = None
 
     @classmethod
     def from_heads(cls, rows: Rows) -> list[ReadyJob]:

@@ -7,17 +7,10 @@ from typing import NamedTuple
 from asyncq.store.interface import Reader, only_row
 from asyncq.tables import claim_log, inbox
 from asyncq.values.checks import MAX_INTEGER, digest
-from asyncq.values.drafts import JobRef
+from asyncq.values.drafts import JobRef, Target
 
 _BACKLOG = f"SELECT ({inbox.HAS_ROWS}), {claim_log.IS_AHEAD} FROM asyncq_meta"
 _STATUS = "SELECT id, task, state, finished_at, result FROM asyncq_jobs WHERE id = ANY($1)"
-
-
-class Target(NamedTuple):
-    """A handle's job, if it belongs to `session`."""
-
-    ref: JobRef
-    session: str | None = None
 
 
 class JobStatus(NamedTuple):
@@ -65,6 +58,10 @@ async def find(reader: Reader, targets: Sequence[Target]) -> list[int]:
     return ids
 
 
+async def read_statuses(reader: Reader, ids: list[int]) -> list[JobStatus]:
+    return list(map(JobStatus._make, await reader.fetch(_STATUS, ids)))
+
+
 async def backlog(reader: Reader) -> tuple[bool, bool]:
     """What the job rows lack: whether there is anything in the inbox, and in the claim log."""
     has_inbox, log_is_ahead = only_row(await reader.fetch(_BACKLOG))
@@ -79,7 +76,7 @@ async def look_up(reader: Reader, targets: list[Target]) -> list[Lookup]:
     found: dict[int, JobStatus] = {}
     # A job that is missing may have merged into its twin between the two queries.
     while ids != (ids := await find(reader, targets)):
-        found |= {job.id: job for job in map(JobStatus._make, await reader.fetch(_STATUS, ids))}
+        found |= {job.id: job for job in await read_statuses(reader, ids)}
         if found.keys() >= set(ids):
             break
     return [

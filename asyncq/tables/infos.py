@@ -14,12 +14,12 @@ from asyncq.values.times import to_datetime
 
 _INFOS = f"""
     SELECT id, task, {ARGS}, {STATE}, attempts, error, result, progress, message, grp, priority,
-        created_at, run_at, started_at, finished_at
+        workflow, created_at, run_at, started_at, finished_at
     FROM asyncq_jobs WHERE id = ANY($1) ORDER BY id DESC
 """
 _QUEUED = """
     SELECT id, task, state, pending, twin, run_at, not_before, wait_kind, started_at, keys,
-        CASE WHEN refused_at IS NOT NULL THEN error END
+        CASE WHEN refused_at IS NOT NULL THEN error END, stage, awaits
     FROM asyncq_jobs WHERE id = ANY($1)
 """
 _FLOWS = """
@@ -42,6 +42,8 @@ class QueuedJob(NamedTuple):
     started_at: int | None
     keys: str | None
     misfit: str | None  # why its arguments did not fit a worker's code
+    stage: int
+    awaits: str | None
 
 
 class FlowSize(NamedTuple):
@@ -74,7 +76,7 @@ def _arguments(text: str | None) -> dict[str, Any]:
 
 def _info(row: Sequence[Any]) -> JobInfo:
     job_id, task, args, state, attempts, error, result, progress, message, group, *rest = row
-    priority, created_at, run_at, started_at, finished_at = rest
+    priority, workflow, created_at, run_at, started_at, finished_at = rest
     return JobInfo(
         id=job_id,
         task=task,
@@ -87,6 +89,7 @@ def _info(row: Sequence[Any]) -> JobInfo:
         message=message,
         group=group,
         priority=priority,
+        workflow=workflow,
         created_at=to_datetime(created_at),
         run_at=to_datetime(run_at),
         started_at=None if started_at is None else to_datetime(started_at),

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from asyncq.values.drafts import Policy
+from asyncq.values.workflows import BEGUN, NEW
 
 # What is read of a job. Its arguments, error and result may be large, and are only written.
 FIELDS = (
@@ -13,9 +14,9 @@ FIELDS = (
     *("crashes", "pending", "cancelling", "as_user", "rerun", "priority", "stream", "created_at"),
     *("run_at", "finished_at", "not_before", "merge_key", "twin", "grp", "keys", "session"),
     *("on_finished", "trace", "progress", "message", "snoozes", "awaited", "revision"),
-    *("refused_at", "refused_by", "wait_kind"),
+    *("refused_at", "refused_by", "wait_kind", "stage", "wake_at", "workflow", "entry"),
 )
-TEXTS = ("args", "error", "result")
+TEXTS = ("args", "error", "result", "awaits")
 values_of = attrgetter(*FIELDS)
 # SQL for a job's state as users see it, and for its arguments wherever they are stored.
 STATE = "CASE WHEN worker IS NULL THEN state ELSE 'running' END"
@@ -42,7 +43,7 @@ class JobRow:
     attempts = 0
     failures = 0  # failed attempts since it was enqueued or retried by hand
     crashes = 0
-    pending = 0  # parents that have not succeeded
+    pending = 0  # parents that have not succeeded, or PARKED
     cancelling = 0
     as_user = 0
     rerun = 1
@@ -63,18 +64,24 @@ class JobRow:
     progress: str | None = None  # a float's repr, which JSON functions cannot round
     message: str | None = None
     snoozes = 0
-    awaited = 0  # 1 if a running handler needs it to end; see `result_waits.py`
+    awaited = 0  # 1 if a handler or a workflow needs it to end; see `result_waits.py`
     revision = 0  # among twins, higher for newer arguments; see `deduplication.py`
     refused_at: int | None = None  # when its arguments first did not fit; see `misfits.py`
     refused_by: str | None = None  # JSON: the workers whose code they do not fit
     wait_kind: Literal["at", "retry", "snooze"] | None = None  # what `run_at` stands for
+    stage = 0  # see `values/workflows.py`
+    wake_at: int | None = None  # when a parked workflow's first timer is due
+    workflow: int | None = None  # of which it is a step...
+    entry: int | None = None  # ...at this position
 
     args: str | None = None
     error: str | None = None
     result: str | None = None
+    awaits: str | None = None  # what a parked workflow waits for, in words, besides steps
 
     stored: StoredValues | None = None  # as the table has it
     alike: Alike | None = None
+    may_have_steps = True  # unfinished ones; a workflow's worker can tell that it has none
 
     @classmethod
     def new(cls, job_id: int, policy: Policy, args: str, now: int) -> JobRow:
@@ -90,6 +97,8 @@ class JobRow:
             row.rerun = int(policy.rerun)
             row.on_finished = policy.on_finished
             row.linked = int(policy.on_finished is not None)
+        if policy.is_workflow:
+            row.stage, row.linked = NEW, 1
         return row
 
     @classmethod
@@ -98,6 +107,15 @@ class JobRow:
         row.stored = StoredValues._make(values)
         vars(row).update(zip(FIELDS, values, strict=True))
         return row
+
+    @property
+    def is_active(self) -> bool:
+        """Whether it keeps its twins waiting."""
+        return self.state == "ready" or self.is_under_way
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.stage == BEGUN and self.finished_at is None
 
     def take_arguments(self, args: str | None, keys: str | None, revision: int) -> None:
         self.args, self.keys, self.revision = args, keys, revision

@@ -13,7 +13,12 @@ _SHORTEN_WAITS = """
     UPDATE asyncq_jobs SET run_at = run_at - $1, not_before = not_before - $1
     WHERE lane IS NULL AND state IN ('waiting', 'scheduled') AND coalesce(wait_kind, '') <> 'at'
 """
-_NEXT_DUE = "SELECT run_at FROM asyncq_jobs WHERE state = 'scheduled' ORDER BY run_at LIMIT 1"
+_NEXT_DUE = """
+    SELECT min(at) FROM (
+        SELECT min(run_at) AS at FROM asyncq_jobs WHERE state = 'scheduled'
+        UNION ALL SELECT min(wake_at) FROM asyncq_jobs WHERE wake_at IS NOT NULL
+    ) due
+"""
 _HAS_SCHEDULED = """
     SELECT 1 FROM asyncq_jobs WHERE state = 'scheduled' AND task = ANY($1)
     AND coalesce(not_before, 0) <= $2 ORDER BY run_at LIMIT 1
@@ -30,6 +35,8 @@ class FinishedJob(NamedTuple):
     state: str
     finished_at: int
     linked: int
+    stage: int
+    is_step: int  # of a workflow that is still stored
 
 
 async def load_due(work: UnitOfWork, limit: int) -> list[JobRow]:
@@ -70,7 +77,8 @@ async def find_cancelled(reader: Reader, ids: list[int]) -> list[int]:
 
 async def read_finished(reader: JobReader, ids: list[int]) -> list[FinishedJob]:
     sql = (
-        "SELECT id, task, state, finished_at, linked FROM asyncq_jobs "
+        "SELECT id, task, state, finished_at, linked, stage, CASE WHEN workflow IS NOT NULL THEN "
+        "(SELECT 1 FROM asyncq_jobs w WHERE w.id = asyncq_jobs.workflow) END FROM asyncq_jobs "
         "WHERE id = ANY($1) AND finished_at IS NOT NULL"
     )
     return [FinishedJob(*row) for row in await reader.fetch_bulk(sql, ids)]

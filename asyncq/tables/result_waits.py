@@ -17,7 +17,7 @@ _UNANSWERED = f"""
         FILTER (WHERE {state_of("w.job")} IN ('waiting', 'scheduled', 'ready'))
 """
 _UNFINISHED = """
-    SELECT id, task, keys, twin, worker, pending, awaited FROM asyncq_jobs
+    SELECT id, task, keys, twin, worker, pending, awaited, stage FROM asyncq_jobs
     WHERE id = ANY($1) AND finished_at IS NULL
 """
 
@@ -32,6 +32,7 @@ class UnfinishedJob(NamedTuple):
     worker: int | None
     pending: int
     awaited: int
+    stage: int
 
 
 class WaitRow(NamedTuple):

@@ -36,11 +36,12 @@ class Selection(NamedTuple):
     group: str | None = None
     session: str | None = None
     as_user: bool | None = None
+    workflow: int | None = None
 
     @property
     def is_counted(self) -> bool:
         """Whether the counters alone can tell how many jobs match."""
-        return self.group is None and self.session is None and self.as_user is None
+        return (self.group, self.session, self.as_user, self.workflow) == (None,) * 4
 
 
 async def count(reader: JobReader, selection: Selection) -> int:
@@ -70,7 +71,8 @@ async def find_ids(
 async def _plan(reader: JobReader, selection: Selection) -> tuple[Counted, Selection]:
     """What to look up directly, and what is left for a walk."""
     narrowed = selection.names or selection.states != ALL_STATES
-    if selection.session or selection.as_user is not None or not narrowed:
+    walks = selection.session or (selection.as_user, selection.workflow) != (None, None)
+    if walks or not narrowed:
         return [], selection
     group = selection.group
     if group is not None and not await _outnumbers(reader, group, _SHORT_WALK):
@@ -153,6 +155,9 @@ def _walk(selection: Selection) -> tuple[str, str, list[Any]]:
         params.append(value)
         conditions.append(condition.replace("?", f"${len(params)}"))
 
+    if selection.workflow is not None:
+        order = "j.id + 0"
+        require("workflow = ? AND workflow IS NOT NULL", selection.workflow)
     if selection.session is not None:
         source, order = "asyncq_sessions s CROSS JOIN asyncq_jobs j", "s.job"
         require(f"s.digest = ? AND {same('j.id', 's.job')}", digest(selection.session))

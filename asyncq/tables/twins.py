@@ -6,9 +6,10 @@ A twin is linked, and so is never in the claim log. The lookups of every enqueue
 from collections.abc import Collection, Set
 from typing import NamedTuple
 
-from asyncq.tables import bulk
+from asyncq.tables import bulk, history, signals
 from asyncq.tables.job_row import ARGS, JobRow
 from asyncq.tables.unit_of_work import JobReader, UnitOfWork
+from asyncq.values.workflows import PARKED
 
 _QUEUED = "state IN ('waiting', 'scheduled', 'ready') AND finished_at IS NULL AND worker IS NULL"
 # The OFFSET keeps the subquery from being run a second time for the condition.
@@ -42,16 +43,21 @@ _HAND_OVER = (
     "INSERT INTO asyncq_cascades SELECT CAST($1 AS BIGINT), kind, 0, cause, at "
     "FROM asyncq_cascades WHERE job = ANY($2) AND kind = 'revive' LIMIT 1 "
     "ON CONFLICT (job, kind) DO UPDATE SET after = 0",
+    history.PASS_ON_WATCHES,
+    signals.PASS_ON,
     *(
         f"UPDATE asyncq_{table} SET job = $1 WHERE job = ANY($2)"
         for table in ("receipts", "failures", "schedules", "waits")
     ),
 )
 _REDIRECT = "(id) DO UPDATE SET was_stored = 1"
-_ACTIVE = (
-    "SELECT twin, id FROM asyncq_jobs WHERE twin = ANY($1) AND finished_at IS NULL "
-    "AND state = 'ready'"
-)
+_UNFINISHED = "SELECT twin, id FROM asyncq_jobs WHERE twin = ANY($1) AND finished_at IS NULL"
+_ACTIVE = f"""
+    SELECT twin, id FROM (
+        {_UNFINISHED} AND state = 'ready'
+        UNION ALL {_UNFINISHED} AND state = 'waiting' AND pending = {PARKED}
+    ) active
+"""
 _NEXT = _FOUND.format("""
     SELECT (
         SELECT id FROM asyncq_jobs j WHERE j.twin = v.twin AND state = 'waiting' AND pending = 0
@@ -97,16 +103,16 @@ async def load_next(work: UnitOfWork, keys: Collection[str]) -> list[JobRow]:
 
 
 async def find_active(reader: JobReader, keys: Collection[str]) -> dict[str, int]:
-    """The job that is ready or running under each key that has one."""
+    """The job that is ready, running or parked under each key that has one."""
     return dict(await reader.fetch_bulk(_ACTIVE, list(keys)))
 
 
 async def find_taken(work: UnitOfWork, keys: Set[str], apart_from: Set[int]) -> set[str]:
-    """The keys under which any other job is ready or running."""
+    """The keys under which any other job is ready, running or parked."""
     # The rule's own rows are judged here, as an optimistic read would not show their changes.
     held = [row for row in work.held_rows() if row.twin in keys and row.stored]
-    taken = {row.twin or "" for row in held if row.state == "ready" and row.id not in apart_from}
-    sql = f"{_ACTIVE} AND NOT (id = ANY($2))"
+    taken = {row.twin or "" for row in held if row.is_active and row.id not in apart_from}
+    sql = f"{_ACTIVE} WHERE NOT (id = ANY($2))"
     rows = await work.raw.fetch_bulk(sql, list(keys), [row.id for row in held])
     return taken.union(twin for twin, job in rows if job not in apart_from)
 

@@ -38,6 +38,8 @@ class UnitOfWork(JobReader):
         self.events: list[journal.Entry] = []
         self.new_edges: list[tuple[int, int, int]] = []  # parent, child, met
         self.has_left_cascades = False
+        self.has_posted_mail = False
+        self.has_freed_permits = False
         self.new_sessions: list[tuple[int, str, str]] = []  # job, digest, session
         # Set if the transaction does not hold the lock; see `store/optimistic.py`.
         self.optimistic = tx if isinstance(tx, OptimisticTransaction) else None

@@ -4,11 +4,16 @@ from collections.abc import Iterable
 from contextvars import Context, ContextVar
 from datetime import datetime
 from typing import Any, SupportsFloat, Unpack
+lazy from random import Random
+lazy from uuid import UUID
 
 from asyncq.tasks.drafting import CheckedCall, JobOptions, drafts_of, to_options
+from asyncq.tasks.signals import Signal, check_signal
+from asyncq.values import times
 from asyncq.values.checks import MAX_NAME, real_number, storable
 from asyncq.values.drafts import AttemptRef, Draft, Submission
 from asyncq.values.errors import AttemptStopped, SessionMissing, UsageError, bad_option
+from asyncq.values.times import Duration
 
 
 class CurrentJob:
@@ -53,6 +58,51 @@ class CurrentJob:
         if self.follow_ups is None:
             raise UsageError(f"then() came after job {self.id} had ended. Use queue.enqueue().")
         self.follow_ups.append(self.follow_up(call, submission))
+
+    # In a workflow
+
+    async def sleep(
+        self, duration: Duration | None = None, *, until: datetime | None = None
+    ) -> None:
+        """Wait for a duration or until a time, through any crash or deploy."""
+        if (duration is None) == (until is None):
+            raise UsageError("sleep() takes either a duration or until=.")
+        if until is None:
+            await self.sleep_for(times.duration("sleep()'s duration", duration))
+        else:
+            await self.sleep_for(times.instant("until", until) - times.instant("now", self.now))
+
+    async def wait[T](self, signal: Signal[T], timeout: Duration | None = None) -> T:
+        """Wait for the next such signal and give its value, or raise `TimeoutError`."""
+        limit = None if timeout is None else times.duration("timeout", timeout)
+        return await self.wait_for(check_signal(signal), limit)
+
+    @property
+    def random(self) -> Random:
+        """Random numbers that repeat on replay."""
+        raise self._needs_workflow("random")
+
+    def uuid(self) -> UUID:
+        """A random UUID that repeats on replay."""
+        raise self._needs_workflow("uuid()")
+
+    def changed(self, name: str, /) -> bool:
+        """False for a workflow that passed this place before the call was added, else true."""
+        raise self._needs_workflow("changed()")
+
+    # For asyncq's own use
+
+    async def sleep_for(self, microseconds: int) -> None:
+        raise self._needs_workflow("sleep()")
+
+    async def wait_for[T](self, signal: Signal[T], microseconds: int | None) -> T:
+        raise self._needs_workflow("wait()")
+
+    def _needs_workflow(self, what: str) -> UsageError:
+        return UsageError(
+            f"current_job().{what} works only in a workflow, and {self.task!r} is a plain task. "
+            "Define it with @queue.workflow."
+        )
 
     def redact(self, text: str, limit: int) -> str:
         """Text that is fit to store and to log: a session id is a credential."""

@@ -1,16 +1,27 @@
-"""`await call`: running a task here and now, with no store, limits or retries."""
+"""`await call`: running a task here and now, with no store, limits or retries.
 
+In a workflow's body, it runs as a step instead.
+"""
+
+import asyncio
 import inspect
 from collections import deque
 from datetime import UTC, datetime
+from functools import cached_property
+from random import Random
 from typing import Any
+lazy from uuid import UUID, uuid4
 
 lazy from anyio import to_thread
 
 from asyncq.tasks.current_job import CurrentJob, ambient_session, running_job
 from asyncq.tasks.drafting import CheckedCall
+from asyncq.tasks.signals import Signal
 from asyncq.tasks.steering import Unwrapping
+from asyncq.tasks.workflow_body import running_body, timed_out
 from asyncq.values.drafts import AttemptRef, Submission
+from asyncq.values.errors import UsageError
+from asyncq.values.times import SECOND
 
 
 class _InPlace(CurrentJob):
@@ -51,7 +62,35 @@ class _InPlace(CurrentJob):
         return call
 
 
-async def run_in_place(call: CheckedCall) -> Any:
+class _WorkflowInPlace(_InPlace):
+    """Nothing is replayed, so all of this can be ordinary."""
+
+    @cached_property
+    def random(self) -> Random:
+        return Random()
+
+    def uuid(self) -> UUID:
+        return uuid4()
+
+    def changed(self, name: str, /) -> bool:
+        return True
+
+    async def sleep_for(self, microseconds: int) -> None:
+        await asyncio.sleep(microseconds / SECOND)
+
+    async def wait_for[T](self, signal: Signal[T], microseconds: int | None) -> T:
+        if microseconds is None:
+            raise UsageError(
+                f"Workflow {self.task!r} runs in place, so nothing can send it {signal.name!r}. "
+                "Enqueue it, in a test inside asyncq.testing.sandbox()."
+            )
+        await self.sleep_for(microseconds)
+        raise timed_out(signal.name)
+
+
+async def run_call(call: CheckedCall) -> Any:
+    if body := running_body.get():
+        return await body.run_step(call)
     follow_ups: deque[CheckedCall] = deque()
     result = await _run(call, follow_ups)
     while follow_ups:
@@ -62,7 +101,7 @@ async def run_in_place(call: CheckedCall) -> Any:
 async def _run(call: CheckedCall, follow_ups: deque[CheckedCall]) -> Any:
     signature = call.task.signature
     values = signature.decode(call.draft.args, call.handles)
-    job = _InPlace(call)
+    job = _WorkflowInPlace(call) if call.draft.policy.is_workflow else _InPlace(call)
     token = running_job.set(job)
     try:
         with Unwrapping():

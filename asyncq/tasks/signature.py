@@ -54,7 +54,7 @@ class Signature:
                 given = self._bind(args, kwargs)
             for value in given.values():
                 if type(value) not in TINY and (type(value) is not str or len(value) > _SHORT):
-                    _check_size_roughly(given)
+                    check_size_roughly(given)
                     break
             return self._arguments.encode(given, handles, 1)
         except Refused as refusal:
@@ -96,13 +96,16 @@ class Signature:
         data = from_json(text)
         return canonical({name: data[name] for name in values}, values)
 
+    def fingerprint_of(self, text: str, jobs: object) -> str:
+        return self.fingerprint(self.decode(text, jobs), text)
+
     def encode_result(self, value: Any, store: str) -> str | None:
         if value is None:
             return None
         handles: dict[int, Any] = {}
         try:
             if type(value) not in TINY:
-                _check_size_roughly(value)
+                check_size_roughly(value)
             text = self._result.encode(value, handles)[1]
             for handle in handles.values():
                 if handle.store_name != store:
@@ -149,7 +152,7 @@ class Signature:
                 hint = NotRequired[hint]
             fields[name] = hint
         native = all(_is_json_native(self._hints.get(name)) for name in self.names)
-        return _codec(TypedDict("Arguments", fields, closed=True), native)  # type: ignore[operator]
+        return codec_for(TypedDict("Arguments", fields, closed=True), native)  # type: ignore[operator]
 
     @cached_property
     def _result(self) -> Codec:
@@ -157,10 +160,10 @@ class Signature:
         # A plain function that returns an awaitable yields what that awaitable does.
         if getattr(hint, "__name__", None) in ("Awaitable", "Coroutine", "Call"):
             hint = getattr(hint, "__args__", (Any,))[-1]
-        return _codec(hint, _is_json_native(hint))
+        return codec_for(hint, _is_json_native(hint))
 
 
-def _codec(annotation: TypeForm[Any], json_native: bool) -> Codec:
+def codec_for(annotation: TypeForm[Any], json_native: bool) -> Codec:
     try:
         return Codec(annotation, json_native)
     except PydanticUserError as error:
@@ -178,6 +181,6 @@ def _is_json_native(hint: Any) -> bool:
     return any(hint is scalar for scalar in _SCALARS)
 
 
-def _check_size_roughly(value: Any) -> None:
+def check_size_roughly(value: Any) -> None:
     if is_far_too_large(value):
         raise Refused("that is over 32 MiB as JSON, and the limit is 16 MiB")

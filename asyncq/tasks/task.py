@@ -13,7 +13,7 @@ from typing import Any, Literal, TypedDict
 from asyncq.tasks.coroutines import CoroutineProxy
 from asyncq.tasks.drafting import CheckedCall
 from asyncq.tasks.importing import Address, address_of
-from asyncq.tasks.in_place import run_in_place
+from asyncq.tasks.in_place import run_call
 from asyncq.tasks.signature import Signature
 from asyncq.tasks.wrappers import innermost
 from asyncq.values.checks import check_integer, check_name, digest
@@ -24,14 +24,11 @@ from asyncq.values.limits import Concurrency, Rate, as_rates, check_agreement, t
 from asyncq.values.times import HOUR, SECOND, Duration, duration
 
 
-class TaskOptions(TypedDict, total=False):
+class WorkflowOptions(TypedDict, total=False):
     name: str | None
     aliases: Sequence[str]
-    retries: int
-    backoff: Duration | Callable[[int], Duration]
     timeout: Duration | None
     rerun: bool
-    executor: Literal["thread", "process"] | None
     priority: int
     rate: Rate | Sequence[Rate] | None
     concurrency: int | Concurrency | Sequence[Concurrency] | None
@@ -43,12 +40,18 @@ class TaskOptions(TypedDict, total=False):
     on_finished: Task[Any, Any] | None
 
 
+class TaskOptions(WorkflowOptions, total=False):
+    retries: int
+    backoff: Duration | Callable[[int], Duration]
+    executor: Literal["thread", "process"] | None
+
+
 _new_draft = functools.partial(tuple.__new__, Draft)  # much quicker than Draft(...)
 _UNSTARTED = {"cr_state": inspect.CORO_CREATED, "cr_running": False, "cr_await": None}
 
 
 class Call[R](CheckedCall, CoroutineProxy[R]):
-    """A task with checked arguments. Enqueue it, or await it to run it in place."""
+    """A task with checked arguments. Enqueue it, or await it to run it here or as a step."""
 
     __slots__ = ("_running",)
 
@@ -63,11 +66,11 @@ class Call[R](CheckedCall, CoroutineProxy[R]):
 
     def __await__(self) -> Generator[Any, None, R]:
         self.used = True
-        return run_in_place(self).__await__()
+        return run_call(self).__await__()
 
     def _coroutine(self) -> Coroutine[Any, Any, R]:
         if not hasattr(self, "_running"):
-            self.used, self._running = True, run_in_place(self)
+            self.used, self._running = True, run_call(self)
         return self._running
 
     def _inspect(self, name: str) -> Any:
@@ -92,14 +95,19 @@ class Call[R](CheckedCall, CoroutineProxy[R]):
 class Task[**P, R]:
     """A function that a queue can run. Calling it builds a `Call`."""
 
-    def __init__(self, fn: Callable[..., Any], options: TaskOptions) -> None:
+    def __init__(
+        self, fn: Callable[..., Any], options: TaskOptions, is_workflow: bool = False
+    ) -> None:
         _check_definition(fn, options)
+        if is_workflow:
+            _check_workflow(fn, options)
+        self.is_workflow = is_workflow
         functools.update_wrapper(self, fn, updated=())
         self.fn: Callable[P, Any] = fn
         self.name = _name(fn, options.get("name"))
         self.names = (self.name, *_aliases(self.name, options.get("aliases", ())))
         self.signature = Signature(self.name, fn, _local_names(fn))
-        self.retries = check_integer("retries", options.get("retries", 10), 0)
+        self.retries = check_integer("retries", options.get("retries", 0 if is_workflow else 10), 0)
         self.timeout = _optional_duration(options, "timeout")
         self._backoff = options.get("backoff", default_backoff)
         if not callable(self._backoff):
@@ -119,6 +127,10 @@ class Task[**P, R]:
         unique = options.get("unique") or options.get("debounce") is not None
         self.unique: bool | Key = unique if isinstance(unique, bool) else self._key(unique)
         self.policy = self._policy(options)
+        # As a step, it could have to wait for what a workflow holds until that ends.
+        self.may_need_own_permit = (is_workflow and bool(self.unique)) or any(
+            not limit.interval and (limit.shared or is_workflow) for limit in self.limits.values()
+        )
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R]:
         handles: dict[int, Any] = {}
@@ -180,6 +192,7 @@ class Task[**P, R]:
             max_waiting=max_waiting and check_integer("max_waiting", max_waiting, 1),
             on_finished=json.dumps([other.signature.names[0], other.policy]) if other else None,
             twins_differ=isinstance(self.unique, Key),
+            is_workflow=self.is_workflow,
         )
 
 
@@ -208,6 +221,13 @@ def _check_definition(fn: Any, options: TaskOptions) -> None:
         raise UsageError(
             f"{innermost(fn).__name__}() is a generator, so it cannot be a task. Remove `yield`."
         )
+
+
+def _check_workflow(fn: Any, options: TaskOptions) -> None:
+    for name in options.keys() - WorkflowOptions.__annotations__.keys():
+        raise UsageError(f"A workflow takes no {name}=. Give that to the tasks of its steps.")
+    if not inspect.iscoroutinefunction(fn):
+        raise UsageError("A workflow must be an `async def`. Put blocking code in its steps.")
 
 
 def _name(fn: Any, given: str | None) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-lazy from opentelemetry.trace import SpanKind, StatusCode, get_tracer
+lazy from opentelemetry.trace import SpanKind, StatusCode, get_current_span, get_tracer
 lazy from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from asyncq.values.limits import Snooze
@@ -57,6 +57,13 @@ def failing(
             current.set_attribute("error.type", type(error).__qualname__)
             current.set_status(StatusCode.ERROR, describe(error))
             raise
+
+
+def mark_failed(description: str) -> None:
+    """Mark the current span, for an exception that was caught elsewhere."""
+    span = get_current_span()
+    span.set_attribute("error.type", description.partition(":")[0])
+    span.set_status(StatusCode.ERROR, description)
 
 
 def _span(

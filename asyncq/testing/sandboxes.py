@@ -49,6 +49,7 @@ class Sandbox:
                 break
             await clock.move_to(max(next_at, clock.now))
         await clock.move_to(until)
+        await self._worker.park_workflows()
         await self._queue.prune()
 
 

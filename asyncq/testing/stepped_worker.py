@@ -9,6 +9,8 @@ from asyncq.values.times import NEVER
 from asyncq.worker.loop import WorkerLoop
 from asyncq.worker.worker import Worker
 
+_REPLAYS = 100  # a workflow is parked at each of this many waits, to try its replay
+
 
 class _SteppedLoop(WorkerLoop):
     """Works only until all that is due has been done, and then waits to be asked again."""
@@ -20,6 +22,12 @@ class _SteppedLoop(WorkerLoop):
     async def _rest(self, response: PollResponse) -> None:
         if self._woken or response.wake_at <= self.clock.now:
             return await asyncio.sleep(0)
+        residents = self.slots.residents
+        if residents.by_id:  # a wake-up with their news may still be on its way
+            residents.read_news()
+            await self._wait_for(asyncio.shield(residents.reading or asyncio.sleep(0)))
+            if self._woken:
+                return
         # Only time can help if each handler sleeps on the clock, or awaits an unfinished job.
         if (
             self.slots.attempts.keys()
@@ -50,6 +58,11 @@ class SteppedWorker(Worker):
             await self._finished()
         return self.loop.settled.result()
 
+    async def park_workflows(self) -> None:
+        if self.loop.slots.residents.by_id:
+            self.loop.slots.residents.park_all()
+            await self.settle()
+
     async def close(self) -> None:
         if self._main:
             await self.__aexit__()
@@ -57,4 +70,6 @@ class SteppedWorker(Worker):
     def _new_loop(self, until_empty: bool) -> _SteppedLoop:
         loop = _SteppedLoop(self._host, self._slots, self._choose_tasks, until_empty)
         loop.clock, self._clock.on_sleep = self._clock, loop.wake
+        loop.slots.residents.must_park = lambda resident: resident.body.sightings < _REPLAYS
+        loop.slots.residents.lingers_for_ever = True
         return loop

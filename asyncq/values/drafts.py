@@ -21,6 +21,7 @@ class Policy(NamedTuple):
     max_waiting: int | None = None
     on_finished: str | None = None  # JSON: the other task's parameter name and policy
     twins_differ: bool = True  # whether its twins may have different arguments
+    is_workflow: bool = False
 
 
 class Draft(NamedTuple):
@@ -61,3 +62,20 @@ class Submission(NamedTuple):
 
     drafts: Sequence[Draft]
     options: Options
+
+
+class Target(NamedTuple):
+    """A handle's job, if it belongs to `session`."""
+
+    ref: JobRef
+    session: str | None = None
+
+
+class Sending(NamedTuple):
+    """A signal on its way to a workflow."""
+
+    target: Target
+    name: str
+    value: str  # JSON
+    key: str | None = None
+    sent_at: int | None = None  # if that was before it reached the store

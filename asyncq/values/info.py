@@ -47,6 +47,7 @@ class JobInfo(BaseModel):
     message: str | None = None
     group: str | None = None
     priority: int = 0
+    workflow: int | None = None  # of which it is a step
     created_at: datetime
     run_at: datetime | None = None
     started_at: datetime | None = None

@@ -101,15 +101,19 @@ class WorkerLoop:
             elif self._is_over:
                 future.cancel()
 
+    def _on_news(self) -> None:
+        self.slots.residents.read_news()
+        self.wake()
+
     @property
     def _is_over(self) -> bool:
-        return self._out_of_time or (self.stopping and not self.slots.attempts)
+        return self._out_of_time or (self.stopping and self.slots.is_empty)
 
     async def _register(self) -> None:
         while not self.stopping:
             try:
                 await self._wait_for(
-                    self.registration.register(self.wake, self._cut_off, self.does_upkeep)
+                    self.registration.register(self._on_news, self._cut_off, self.does_upkeep)
                 )
                 return
             except StoreUnavailable as error:
@@ -133,9 +137,14 @@ class WorkerLoop:
                 await self._wait_for(asyncio.sleep(0.5))
                 continue
             trouble = None
-            if response is None or (response.empty and not self.slots.attempts):
+            if response is None or (response.empty and self.slots.is_empty):
                 return
-            await (self._rest(response) if response.snapshot.worker else self._start_over())
+            if not response.snapshot.worker:
+                await self._start_over()
+            elif (wake_at := self.slots.residents.wake_at) < response.wake_at:
+                await self._rest(response._replace(wake_at=wake_at))
+            else:
+                await self._rest(response)
 
     async def _poll(self) -> PollResponse | None:
         slots, registry = self.slots, self._registry
@@ -150,6 +159,7 @@ class WorkerLoop:
         request.free_slots = 0 if self.stopping else self._concurrency - len(slots.attempts)
         request.stopping, request.until_empty = self.stopping, self._until_empty
         request.heartbeat = self._heartbeat
+        slots.residents.add_turns(request)
         self._woken = self._heartbeat = self._was_cut_off = False
         response: PollResponse | None = None
         answer: asyncio.Future[PollResponse]
@@ -167,6 +177,7 @@ class WorkerLoop:
         self._response, self._response_at = response, max(sent_at, self._loop.time() - 0.001)
         if not self.joined.done():
             self.joined.set_result(None)
+        slots.residents.follow(response)
         for job in response.cancel:
             if attempt := slots.attempts.get(job):
                 attempt.halt()
@@ -241,6 +252,7 @@ class WorkerLoop:
             or meta.notices != response.snapshot.notices
             or not response.snapshot.now <= now < min(meta.next_due, response.wake_at)
             or dispatcher.awaits_others
+            or bool(response.snapshot.residents)
             or self._known != self._registry.size
         )
 
@@ -259,7 +271,7 @@ class WorkerLoop:
 
     def _cut_off(self) -> None:
         self._was_cut_off = True
-        if self.slots.attempts:
+        if not self.slots.is_empty:
             log.error("The worker is cut off from %s, and stops its jobs.", self._store.name)
             self.slots.halt_all()
 
@@ -272,6 +284,7 @@ class WorkerLoop:
         while self.slots.attempts and not self._out_of_time:
             self._woken = False
             await self._rest(self._response)
+        self.slots.residents.close()
         self.slots.take_request()
 
     async def _wind_down(self) -> None:
@@ -280,6 +293,7 @@ class WorkerLoop:
             timer.cancel()
         self.cut_jobs_short = bool(slots.attempts)
         slots.halt_all()
+        slots.request.outcomes += slots.residents.close()
         if runners := [a.asyncio_task for a in slots.attempts.values() if not a.in_thread]:
             with suppress(asyncio.CancelledError):
                 await asyncio.wait(runners, timeout=UNWIND)

@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import perf_counter
 
-from asyncq.dispatch.lane import Claim
+from asyncq.dispatch.lane import Claim, Lane
 from asyncq.dispatch.poll import PollRequest, WorkerSnapshot
 from asyncq.lifecycle.endings import Outcome, Progress
 from asyncq.reports.meter import Meter
+from asyncq.tables.claims import ReadyJob
 from asyncq.tasks import tracing
 from asyncq.worker.attempt import Attempt, WorkerState
 from asyncq.worker.host import Host
 from asyncq.worker.runner import Runner
 from asyncq.worker.watchdog import TOO_LONG, Watch
+from asyncq.worker.workflows.residents import Residents
 
 log = logging.getLogger("asyncq")
 
@@ -29,6 +31,7 @@ class Slots:
         self.meter = Meter()
         self.state = WorkerState(host, self._note_progress)
         self.runner = Runner(self.state, self._on_end)
+        self.residents = Residents(self.state, wake)
         self.watch = Watch(self.attempts)
         self._registry = host.registry
         self._wake = wake
@@ -38,12 +41,19 @@ class Slots:
         self._progress_sent_at = 0.0
         self._checked_at = perf_counter()
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.attempts or self.residents.has_work)
+
     def start(self, claims: Sequence[Claim], snapshot: WorkerSnapshot) -> None:
         tasks, attempts, loop = self._registry.by_any_name, self.attempts, self._loop
         self.watch.begin()
         wrapped = bool(self._registry.around_job) or tracing.is_tracing()
         for lane, jobs in claims:
             task = tasks[lane.task]
+            if lane.is_workflow:
+                self._take_in(lane, jobs, snapshot)
+                continue
             bare = not (wrapped or task.executor or task.timeout or task.policy.as_user)
             waits = self.meter.waits[lane.task]
             for job in jobs:
@@ -51,6 +61,12 @@ class Slots:
                 # Not by the loop's factory, which costs time, and may start it at once.
                 attempt.asyncio_task = asyncio.Task(self.runner.run(attempt, bare), loop=loop)
                 waits.append(max(snapshot.now - job.run_at, 0))
+
+    def _take_in(self, lane: Lane, workflows: list[ReadyJob], snapshot: WorkerSnapshot) -> None:
+        for job in workflows:
+            self.residents.take_in(lane, job, snapshot)
+            if not lane.resumed:
+                self.meter.waits[lane.task].append(max(snapshot.now - job.run_at, 0))
 
     def _on_end(self, attempt: Attempt, outcome: Outcome | str | None) -> None:
         job, request = attempt.id, self.request
@@ -60,6 +76,9 @@ class Slots:
             request.outcomes.append(outcome)
             if outcome.traceback:
                 self.meter.errors[attempt.task] += 1
+        elif attempt.job.workflow:
+            if not self.residents.take_success(attempt, outcome):
+                request.outcomes.append(Outcome(job, "succeeded", attempt.attempt, outcome))
         else:
             request.results[job] = outcome
             if attempt.session:
@@ -84,10 +103,12 @@ class Slots:
         self.request.sessions |= request.sessions
         self.request.outcomes += request.outcomes
         self.request.progress = request.progress | self.request.progress
+        self.residents.give_back(request.turns)
 
     def halt_all(self) -> None:
         for attempt in list(self.attempts.values()):
             attempt.halt()
+        self.residents.put_all_back()
 
     def _note_progress(self, job: int, progress: Progress) -> None:
         """Called from any thread. Only a job's latest report is kept until the next is sent."""

@@ -40,7 +40,8 @@ def for_dispatcher(host: Host, tasks: list[Task[Any, Any]]) -> dict[str, KnownTa
     for task in tasks:
         keys = functools.partial(_keys, host, task)
         found |= dict.fromkeys(
-            task.names, KnownTask(task.names, host.registry.all_limits(task), keys)
+            task.names,
+            KnownTask(task.names, host.registry.all_limits(task), keys, task.is_workflow),
         )
     return found
 

@@ -1,0 +1,54 @@
+"""Signals: named, typed messages to a running workflow."""
+
+from functools import cached_property
+from types import NoneType
+from typing import Any, TypeForm, overload
+
+from asyncq.tasks.codec import Codec, Refused
+from asyncq.tasks.signature import check_size_roughly, codec_for
+from asyncq.values.checks import check_name
+from asyncq.values.errors import InvalidArguments, bad_option
+
+
+class Signal[T]:
+    """What `job.send` sends and `current_job().wait` waits for: a name, and its value's type."""
+
+    @overload
+    def __init__(self: Signal[None], name: str, /) -> None: ...
+    @overload
+    def __init__(self, name: str, type: TypeForm[T]) -> None: ...
+    def __init__(self, name: str, type: Any = None) -> None:
+        self.name = check_name("A signal's name", name)
+        self.type = NoneType if type is None else type
+
+    def __repr__(self) -> str:
+        return f"Signal({self.name!r})"
+
+    def encode(self, value: T, store: str) -> str:
+        handles: dict[int, Any] = {}
+        try:
+            check_size_roughly(value)
+            text = self._codec.encode(value, handles)[1]
+            for handle in handles.values():
+                if handle.store_name != store:
+                    raise Refused(f"{handle} is in another store. Send its id")
+        except Refused as refusal:
+            raise InvalidArguments(f"Bad value for signal {self.name!r}: {refusal}.") from None
+        return text
+
+    def decode(self, text: str, jobs: object) -> T:
+        try:
+            value: T = self._codec.decode(text, jobs)
+        except Refused as refusal:
+            raise InvalidArguments(f"Bad value for signal {self.name!r}: {refusal}.") from None
+        return value
+
+    @cached_property
+    def _codec(self) -> Codec:
+        return codec_for(self.type, json_native=False)
+
+
+def check_signal[T](signal: Signal[T]) -> Signal[T]:
+    if not isinstance(signal, Signal):
+        raise bad_option("The signal", 'a Signal, such as Signal("approval", bool)', signal)
+    return signal

@@ -1,0 +1,301 @@
+"""How workflows end, and what `retry()` does with them."""
+
+import asyncio
+import threading
+
+import pytest
+
+from asyncq import JobFailed, JobInfo, Signal, UsageError, current_job
+from tests.support.waiting import reaches, result, state, until
+
+number = Signal("number", int)
+
+
+async def step_states(queue, job):
+    return [info.state for info in reversed(await queue.jobs(workflow=job.id))]
+
+
+async def test_a_failure_cancels_the_other_steps_and_a_retry_brings_all_back(queue, box, steps):
+    steps.broken.add("b")
+    endings = []
+
+    @queue.task
+    async def note(info: JobInfo) -> None:
+        endings.append(info.state)
+
+    @queue.workflow(on_finished=note)
+    async def three() -> list[str]:
+        await steps.do("a")
+        return await asyncio.gather(steps.do("b"), steps.take_minutes("c", 1))
+
+    job = await queue.enqueue(three())
+    await box.run()
+    assert "b is broken" in (await job.info()).error
+    assert await step_states(queue, job) == ["succeeded", "failed", "cancelled"]
+    with pytest.raises(UsageError, match="Retry the workflow"):
+        await queue.job((await job.history())[1].job_id).retry()
+    assert await queue.retry(task=steps.do) == 0
+    steps.broken.clear()
+    assert await job.retry()
+    await box.advance(120)
+    assert await result(job) == ["B", "C"]
+    assert (steps.ran, endings) == (["a", "b", "b", "c"], ["failed", "succeeded"])
+
+
+async def test_a_running_step_is_stopped_when_its_own_worker_fails_the_workflow(queue):
+    started, stopped = asyncio.Event(), asyncio.Event()
+
+    @queue.task
+    async def endless() -> None:
+        started.set()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            stopped.set()
+
+    @queue.task(retries=0)
+    async def doomed() -> None:
+        await started.wait()
+        raise RuntimeError
+
+    @queue.workflow
+    async def both() -> None:
+        await asyncio.gather(endless(), doomed())
+
+    async with queue.worker():
+        await reaches(await queue.enqueue(both()), "failed")
+        await until(stopped.is_set)
+
+
+@pytest.fixture
+def saga(queue, steps):
+    @queue.workflow
+    async def book() -> str:
+        await steps.do("charge")
+        try:
+            return await steps.take_minutes("ship", 1)
+        except BaseException:
+            await steps.take_minutes("refund", 1)
+            raise
+
+    return book
+
+
+async def test_cancel_lets_the_cleanup_run(queue, box, steps, saga):
+    job = await queue.enqueue(saga())
+    await box.run()
+    assert await job.cancel()
+    await box.run()
+    assert await queue.cancel(task=saga) == 0
+    assert await state(job) == "waiting"
+    await box.advance(60)
+    assert (await state(job), steps.ran) == ("cancelled", ["charge", "refund"])
+
+
+async def test_a_second_cancel_ends_it_at_once(queue, box, saga):
+    job = await queue.enqueue(saga())
+    await box.run()
+    await job.cancel()
+    await box.run()
+    assert await job.cancel()
+    assert await state(job) == "cancelled"
+    assert await step_states(queue, job) == ["succeeded", "cancelled", "cancelled"]
+    assert not await job.cancel()
+
+
+async def test_cancelling_reaches_a_workflow_in_memory(queue, steps, saga):
+    async with queue.worker():
+        job = await queue.enqueue(saga())
+        await until(lambda: queue.count(workflow=job, state="scheduled"))
+        await job.cancel()
+        await until(lambda: queue.count(workflow=job, state="cancelled"))
+        await job.cancel()
+        assert await state(job) == "cancelled"
+        other = await queue.enqueue(steps.do("after"))
+        await result(other)
+    assert await queue.count(unfinished=True) == 0
+
+
+async def test_a_parents_cancel_lets_its_child_clean_up(queue, box, steps, saga):
+    @queue.workflow
+    async def parent() -> None:
+        await saga()
+
+    job = await queue.enqueue(parent(), group="acme")
+    await box.run()
+    await queue.cancel(group="acme")
+    await box.run()
+    await job.cancel()
+    await box.advance(60)
+    assert steps.ran == ["charge", "refund"]
+    assert await queue.count(unfinished=True) == 0
+
+
+async def test_an_undo_cannot_overtake_the_steps_that_it_undoes(queue):
+    happened, release = [], threading.Event()
+
+    @queue.task
+    def write() -> None:
+        happened.append("began")
+        release.wait(30)
+        happened.append("wrote")
+
+    @queue.task
+    async def quick() -> None:
+        await asyncio.Event().wait()
+
+    @queue.task
+    async def undo() -> None:
+        happened.append("undone")
+
+    @queue.workflow
+    async def risky() -> None:
+        try:
+            await asyncio.gather(quick(), write())
+        finally:
+            await undo()
+
+    async with queue.worker():
+        job = await queue.enqueue(risky())
+        await until(lambda: happened)
+        await job.cancel()
+        await until(lambda: queue.count(task=quick, state="cancelled"))
+        await reaches(job, "waiting")
+        release.set()
+        await reaches(job, "cancelled")
+    assert happened == ["began", "wrote", "undone"]
+
+
+async def test_a_timeout_spans_the_waits_and_starts_again_on_retry(queue, box, steps):
+    @queue.workflow(timeout=3600)
+    async def bounded() -> int:
+        await steps.do("a")
+        return await current_job().wait(number)
+
+    job = await queue.enqueue(bounded())
+    await box.advance(3599)
+    assert await state(job) == "waiting"
+    await box.advance(86400)
+    assert "timed out after 3600 s" in (await reaches(job, "failed")).error
+    await job.retry()
+    await box.advance(3599)
+    await job.send(number, 1)
+    await box.run()
+    assert (await result(job), steps.ran) == (1, ["a"])
+
+
+@pytest.mark.parametrize("how", ["wait", "timeout"])
+async def test_a_retry_starts_again_the_wait_that_ran_out(queue, box, how):
+    @queue.workflow
+    async def waiter() -> int:
+        if how == "wait":
+            return await current_job().wait(number, timeout=60)
+        async with asyncio.timeout(60):
+            return await current_job().wait(number)
+
+    job = await queue.enqueue(waiter())
+    await box.advance(3600)
+    assert await queue.retry(state="failed") == 1
+    await box.advance(59)
+    await job.send(number, 1)
+    await box.run()
+    assert await result(job) == 1
+
+
+async def test_a_retry_after_an_undo_must_say_where_to_go_on(queue, box, steps, saga):
+    steps.broken.add("ship")
+    job = await queue.enqueue(saga())
+    await box.advance(600)
+    assert steps.ran == ["charge", "ship", "refund"]
+    with pytest.raises(UsageError, match="from_step"):
+        await job.retry()
+    with pytest.raises(UsageError, match="only 3 entries"):
+        await job.retry(from_step=4)
+    assert await queue.retry(state="failed") == 0
+    steps.broken.clear()
+    assert await job.retry(from_step=0)
+    await box.advance(600)
+    assert (await result(job), steps.ran[3:]) == ("SHIP", ["charge", "ship"])
+    assert await queue.count() == 3
+
+
+async def test_from_step_delivers_the_forgotten_signals_again(queue, box, steps):
+    steps.broken.add("2")
+
+    @queue.workflow
+    async def two() -> list[str]:
+        return [await steps.do(str(await current_job().wait(number))) for _ in range(2)]
+
+    job = await queue.enqueue(two())
+    await job.send(number, 1)
+    await job.send(number, 2)
+    await box.run()
+    steps.broken.clear()
+    await job.retry(from_step=1)
+    await box.run()
+    assert (await result(job), steps.ran) == (["1", "2"], ["1", "2", "1", "2"])
+
+
+async def test_a_retry_reaches_into_nested_workflows(queue, box, steps):
+    steps.broken.add("b")
+
+    @queue.workflow
+    async def inner(name: str) -> str:
+        await steps.do(f"before {name}")
+        return await steps.take_minutes(name, 1 if name == "b" else 5)
+
+    @queue.workflow
+    async def outer() -> list[str]:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(inner(name)) for name in "bc"]
+        return [task.result() for task in tasks]
+
+    job = await queue.enqueue(outer())
+    await box.advance(3600)
+    assert await step_states(queue, job) == ["failed", "cancelled"]
+    steps.broken.clear()
+    await job.retry()
+    await box.advance(3600)
+    assert await result(job) == ["B", "C"]
+    assert sorted(steps.ran) == ["b", "b", "before b", "before c", "c"]
+
+
+async def test_a_retry_starts_again_the_fallback_and_not_what_it_stood_in_for(queue, box, steps):
+    steps.broken.update(["first", "second"])
+
+    @queue.workflow
+    async def fallback() -> str:
+        try:
+            return await steps.do("first")
+        except JobFailed:
+            return await steps.do("second")
+
+    job = await queue.enqueue(fallback())
+    await box.run()
+    steps.broken.clear()
+    await job.retry()
+    await box.run()
+    assert (await result(job), steps.ran) == ("SECOND", ["first", "second", "second"])
+
+
+async def test_a_step_whose_ending_is_still_unseen_can_be_retried(queue, box, steps):
+    steps.broken.add("a")
+
+    @queue.workflow
+    async def one() -> str:
+        return await steps.take_minutes("a", 1)
+
+    job = await queue.enqueue(one())
+    await box.run()
+    await queue.pause(one)
+    await box.advance(60)
+    steps.broken.clear()
+    assert await queue.retry(task=steps.take_minutes) == 1
+    await queue.resume(one)
+    await box.run()
+    assert await result(job) == "A"
+
+
+async def test_from_step_is_only_for_workflows(queue, steps):
+    with pytest.raises(UsageError, match="no workflow"):
+        await (await queue.enqueue(steps.do("a"))).retry(from_step=0)
