@@ -51,39 +51,49 @@ async def test_two_users_at_once(page, site, site_queue, tmp_path):  # noqa: F81
         await tab.goto(site.url)
         await press(tab, f"Sign in as {name}")
 
-    saved = ["The sitemap is rebuilt.", "Your page is in the search index."]
+    saved = ["Your page is in the search index."]
     await save(ann, "Roses <b>& thorns</b>", "Prune them in March.")
     await notices(ann).to_have_text(saved)
     await save(bob, "Bread", "Flour, water and salt.")
     await notices(bob).to_have_text(saved)
+    for tab in (ann, bob):
+        await press(tab, "Publish")
+    assert (await ann.request.get(f"{site.url}/pages/1")).status == 404
+    await ann.reload()
+    await ann.screenshot(path=tmp_path / "review.png", full_page=True)
+    await press(ann, "Turn down")
+    await notices(bob).to_have_text(["Your page was turned down."])
+    await press(bob, "Approve")
+    await notices(ann).to_have_text(["Your page is published."])
+    assert "Prune them" in await (await bob.request.get(f"{site.url}/pages/1")).text()
     sitemap = await (await ann.request.get(f"{site.url}/sitemap.txt")).text()
-    assert sitemap.split() == [f"{site.url}/pages/1", f"{site.url}/pages/2"]
+    assert sitemap.split() == [f"{site.url}/pages/1"]
     for word, titles in (("flour", []), ("march", ["Roses <b>& thorns</b>"])):
         await ann.goto(f"{site.url}/?q={word}")
-        await expect(ann.locator("#pages li")).to_have_text(titles)
+        await expect(ann.locator("#pages .title")).to_have_text(titles)
 
-    await site_queue.pause("render_pages")  # holds both exports after their first step
+    await site_queue.pause("render_page")  # holds both exports after their first step
+    await site_queue.pause("collect_pages")
     for tab in (ann, bob):
         await press(tab, "Export my pages")
     for tab in (ann, bob):
         await expect(tab.locator("#step")).to_have_text("Step 1 of 3: collecting pages")
         await tab.wait_for_function("document.querySelector('progress').value > 0")
+    await site_queue.resume("collect_pages")
     await until(lambda: both_collected(site_queue))
     await ann.screenshot(path=tmp_path / "exporting.png")
 
     await press(bob, "Sign out")
-    await expect(bob.locator(".warning li b")).to_have_text(["render_pages", "pack_export"])
+    await expect(bob.locator(".warning li b")).to_have_text(["export"])
     await bob.screenshot(path=tmp_path / "warning.png")
     await press(bob, "Sign out anyway")
     await until(lambda: "Mail to bob@example.org: Your export ended: expired" in site.output)
     assert await site_queue.count(group="bob", state="expired") == 2
     assert (await bob.request.get(f"{site.url}/events")).status == 401
 
-    await site_queue.pause("pack_export")
-    await site_queue.resume("render_pages")
     await expect(ann.locator("#step")).to_have_text("Step 2 of 3: rendering pages")
     await ann.wait_for_function("document.querySelector('progress').value > 0.33")
-    await site_queue.resume("pack_export")
+    await site_queue.resume("render_page")
     await notices(ann).to_have_text(["Your export is ready."])  # and nothing of bob's
     await expect(ann.locator("progress")).to_have_js_property("value", 1)
     await until(lambda: "Mail to ann@example.org: Your export ended: succeeded" in site.output)
@@ -101,4 +111,4 @@ async def test_two_users_at_once(page, site, site_queue, tmp_path):  # noqa: F81
 
 
 async def both_collected(queue):
-    return await queue.count(task="collect_pages", state="succeeded") == 2
+    return await queue.count(task="render_page") == 2

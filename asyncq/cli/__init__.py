@@ -9,12 +9,14 @@ from asyncq.cli.check import check
 from asyncq.cli.common import given_url, plain_endings, url_option
 from asyncq.cli.dashboard import dashboard
 from asyncq.cli.enqueue import enqueue
+from asyncq.cli.send import send
 from asyncq.cli.status import status
 from asyncq.cli.worker import worker
 
 _COMMANDS = [
     worker,
     enqueue,
+    send,
     status,
     check,
     dashboard,

@@ -29,14 +29,19 @@ def _command(change: _Change) -> click.Command:
     @click.option("--yes", "-y", is_flag=True, help="Do not ask before a change by filter.")
     @url_option
     def command(ids: tuple[int, ...], yes: bool, **options: Any) -> None:
+        how = (
+            {} if (position := options.pop("from_step", None)) is None else {"from_step": position}
+        )
         filters = given(options)
+        if how and len(ids) != 1:
+            raise click.UsageError("--from-step takes the id of one workflow.")
         if bool(ids) == bool(filters):
             raise click.UsageError(
                 f"Give {change.verb} either job ids or a filter, such as --task or --state."
             )
         if filters:
             _by_filter(change, filters, yes)
-        elif refusals := run(lambda queue: _by_id(queue, change, ids)):
+        elif refusals := run(lambda queue: _by_id(queue, change, ids, how)):
             raise click.ClickException(f"Cannot {change.verb} {'; '.join(refusals)}.")
 
     return command
@@ -45,11 +50,23 @@ def _command(change: _Change) -> click.Command:
 retry = _command(
     _Change("retry", "Retried", "jobs that ended without success", "retry its parents first")
 )
+retry.params.append(
+    click.Option(
+        ["--from-step"],
+        type=click.IntRange(0),
+        metavar="N",
+        help="Forget a workflow's history from this position on; 0 starts afresh.",
+    )
+)
 cancel = _command(_Change("cancel", "Cancelled", "unfinished jobs", "it is ending already"))
-delete = _command(_Change("delete", "Deleted", "finished jobs", "another job still needs it"))
+delete = _command(
+    _Change("delete", "Deleted", "finished jobs", "another job, or its workflow, still needs it")
+)
 
 
-async def _by_id(queue: Queue, change: _Change, ids: tuple[int, ...]) -> list[str]:
+async def _by_id(
+    queue: Queue, change: _Change, ids: tuple[int, ...], how: dict[str, int]
+) -> list[str]:
     """Change what can be changed, and say why the rest cannot. An unknown id changes nothing."""
     retrying = change.verb == "retry"
     jobs = [queue.job(number) for number in sorted(set(ids), reverse=not retrying)]
@@ -59,7 +76,9 @@ async def _by_id(queue: Queue, change: _Change, ids: tuple[int, ...]) -> list[st
         if not change.allows(state):
             refusals.append(f"job {job.id}: it is {state}, and {change.verb} takes {change.takes}")
         # A child may have come back with its parent.
-        elif await getattr(job, change.verb)() or (retrying and (await job.info()).state != state):
+        elif await getattr(job, change.verb)(**how) or (
+            retrying and (await job.info()).state != state
+        ):
             click.echo(f"{change.done} job {job.id}.")
         else:
             refusals.append(f"job {job.id}: {change.obstacle}")

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
@@ -12,12 +11,11 @@ lazy import difflib
 import click
 lazy from rich.progress import Progress
 
-from asyncq.cli.common import console, counted, given_url, run, url_option
-from asyncq.cli.loading import load_queue
+from asyncq.cli.common import console, counted, run, url_option
+from asyncq.cli.loading import load_queue_at_url
 from asyncq.cli.options import duration, job_id
 from asyncq.values.errors import AsyncqError, InvalidArguments, SessionMissing, UsageError, describe
 lazy from asyncq import Call, Job, Queue, Task
-lazy from asyncq.client.queue import client_of
 
 
 def _instant(text: str) -> datetime:
@@ -57,7 +55,7 @@ def enqueue(
     """
     if text is not None and file is not None:
         raise click.UsageError("Give either --args or --from, not both.")
-    queue = _application_queue(target)
+    queue = load_queue_at_url(target)
     task = _find_task(queue, name)
     try:
         if file is None:
@@ -78,20 +76,6 @@ def _enqueue_file(
     merged = len(jobs) - len(set(jobs))
     twins = f"; {counted(merged, 'line')} merged into twins" if merged else ""
     click.echo(f"Enqueued {counted(len(jobs) - merged)}{twins}.")
-
-
-def _application_queue(target: str) -> Queue:
-    if (url := given_url()) is None:
-        return load_queue(target)
-    wanted = client_of(Queue(url)).store.name
-    os.environ["ASYNCQ_URL"] = url
-    queue = load_queue(target)
-    if client_of(queue).store.name != wanted:
-        raise UsageError(
-            f"{target} names its own store, {client_of(queue).store.name}; leave out --url, "
-            "or make it a Queue() without a URL."
-        )
-    return queue
 
 
 def _find_task(queue: Queue, name: str) -> Task[Any, Any]:

@@ -8,11 +8,12 @@ from typing import Any
 lazy from datetime import datetime
 
 import click
+lazy from pydantic_core import to_jsonable_python
 
 from asyncq.cli.common import run, url_option
 from asyncq.cli.options import filter_options, given, job_id
 from asyncq.values.checks import printable
-lazy from asyncq import JobInfo, Queue
+lazy from asyncq import HistoryEntry, JobInfo, Queue
 
 _LONGEST_CELL = 200
 _MOST_RELATIVES = 50
@@ -42,13 +43,14 @@ def jobs(limit: int, before: int | None, as_json: bool, **filters: Any) -> None:
 @click.command()
 @click.argument("number", metavar="ID", type=job_id)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--all", "whole_history", is_flag=True, help="Print all of a long history.")
 @url_option
-def show(number: int, as_json: bool) -> None:
-    """Show one job in full, with why it waits or how it failed."""
+def show(number: int, as_json: bool, whole_history: bool) -> None:
+    """Show one job in full, with why it waits or how it failed, and a workflow's history."""
     if as_json:
-        _print_json(run(lambda queue: queue.job(number).info()).model_dump(mode="json"))
+        _print_json(run(lambda queue: _as_data(queue, number)))
     else:
-        click.echo("\n".join(run(lambda queue: _describe(queue, number))))
+        click.echo("\n".join(run(lambda queue: _describe(queue, number, whole_history))))
 
 
 def _print_json(value: Any) -> None:
@@ -79,7 +81,7 @@ def _row(info: JobInfo) -> tuple[str, ...]:
     return tuple(printable(_cut(str(cell), _LONGEST_CELL)) for cell in cells)
 
 
-async def _describe(queue: Queue, number: int) -> list[str]:
+async def _describe(queue: Queue, number: int, whole_history: bool) -> list[str]:
     job = queue.job(number)
     info = await job.info()
     facts = {
@@ -88,6 +90,7 @@ async def _describe(queue: Queue, number: int) -> list[str]:
         "State": info.state,
         "Reason": info.reason,
         "Arguments": _json(info.args),
+        "Workflow": info.workflow,
         "Group": info.group,
         "Priority": info.priority,
         "Attempts": info.attempts,
@@ -100,6 +103,7 @@ async def _describe(queue: Queue, number: int) -> list[str]:
         "Error": info.error,
     }
     lines = [f"{name:<10} {printable(fact)}" for name, fact in facts.items() if fact is not None]
+    lines += _history(await job.history(), whole_history)
     lines += _relatives("Parents", await job.parents(_MOST_RELATIVES + 1))
     lines += _relatives("Children", await job.children(_MOST_RELATIVES + 1))
     for failure in await job.failures():
@@ -107,6 +111,35 @@ async def _describe(queue: Queue, number: int) -> list[str]:
         text = printable(failure.traceback or failure.error, lines=True)
         lines.append(textwrap.indent(text.rstrip(), "  "))
     return lines
+
+
+async def _as_data(queue: Queue, number: int) -> dict[str, Any]:
+    job = queue.job(number)
+    data = (await job.info()).model_dump(mode="json")
+    if history := await job.history():
+        data["history"] = to_jsonable_python(history)
+    return data
+
+
+def _history(entries: list[HistoryEntry], whole: bool) -> list[str]:
+    """Of a long one, the newest entries and some of those that did not succeed."""
+    older = [] if whole else entries[:-_MOST_RELATIVES]
+    notable = [entry for entry in older if entry.state != "succeeded"][:_MOST_RELATIVES]
+    rows = [_history_row(entry) for entry in (*notable, *entries[len(older) :])]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [f"  {'  '.join(map(str.ljust, row, widths, strict=True))}".rstrip() for row in rows]
+    if left_out := len(older) - len(notable):
+        lines.append(f"  and {left_out:,} earlier, which --all shows")
+    return ["", "History", *lines] if lines else []
+
+
+def _history_row(entry: HistoryEntry) -> tuple[str, ...]:
+    when = _time(entry.finished_at or entry.created_at)
+    if not entry.finished_at:
+        when = f"until {_time(entry.due_at)}" if entry.due_at else f"since {when}"
+    job = f"job {entry.job_id}" if entry.job_id else ""
+    cells = (entry.position, entry.kind, entry.name or "", job, entry.state, when)
+    return tuple(printable(_cut(str(cell), _LONGEST_CELL)) for cell in cells)
 
 
 def _relatives(title: str, infos: list[JobInfo]) -> list[str]:

@@ -4,8 +4,10 @@ import importlib
 import os
 import sys
 
+from asyncq.cli.common import given_url
 from asyncq.values.errors import UsageError
 lazy from asyncq import Queue
+lazy from asyncq.client.queue import client_of
 
 
 def load_queue(target: str) -> Queue:
@@ -33,3 +35,18 @@ def load_queue(target: str) -> Queue:
     if not isinstance(found, Queue):
         raise UsageError(f"{target} is a {type(found).__name__}, not a Queue{hint}")
     return found
+
+
+def load_queue_at_url(target: str) -> Queue:
+    """As `load_queue`, on the store that `--url` names, if it names one."""
+    if (url := given_url()) is None:
+        return load_queue(target)
+    wanted = client_of(Queue(url)).store.name
+    os.environ["ASYNCQ_URL"] = url
+    queue = load_queue(target)
+    if client_of(queue).store.name != wanted:
+        raise UsageError(
+            f"{target} names its own store, {client_of(queue).store.name}; leave out --url, "
+            "or make it a Queue() without a URL."
+        )
+    return queue

@@ -25,6 +25,7 @@ def duration(text: str) -> float:
 def filter_options[Command: Callable[..., Any]](command: Command) -> Command:
     for option in (
         click.option("--unfinished", is_flag=True, help="Only jobs that have not ended."),
+        click.option("--workflow", type=job_id, metavar="ID", help="Only this workflow's steps."),
         click.option("--session", metavar="ID", help="Only this session's jobs."),
         click.option("--group", metavar="NAME", help="Only this group's jobs."),
         click.option(

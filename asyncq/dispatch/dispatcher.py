@@ -322,8 +322,8 @@ class Dispatcher:
         )
         if not (changed or request.heartbeat or request.stopping):
             return False
-        own = [*after.running, *after.residents]
-        await workers.publish(work, after.worker, own, after.holds, after.wants, request.stopping)
+        own = after.running, after.residents
+        await workers.publish(work, after.worker, *own, after.holds, after.wants, request.stopping)
         return True
 
     async def _is_empty(self, work: UnitOfWork, paused: frozenset[str]) -> bool:

@@ -7,7 +7,7 @@ from asyncq.reports import history
 from asyncq.reports.limit_use import limit_uses
 from asyncq.reports.meter import BUCKETS, PERIOD
 from asyncq.store.interface import Reader
-from asyncq.tables import counts, inbox, infos, schedules, task_settings, workers
+from asyncq.tables import counts, inbox, infos, permits, schedules, task_settings, workers
 from asyncq.tables.oldest_waits import oldest_waits
 from asyncq.tables.workers import WorkerRow
 from asyncq.values.info import FINISHED, JobState
@@ -39,7 +39,12 @@ class _Workers:
         for row in rows:
             self.running += row.running
             self.held.update(row.holds)
-            state = _state(row.token in present, bool(row.running), row.stopping, now - row.seen_at)
+            state = _state(
+                row.token in present,
+                len(row.running) > row.residents,
+                row.stopping,
+                now - row.seen_at,
+            )
             if state in ("idle", "busy"):
                 self.serving.update(row.tasks)
                 self.schedules.update(row.schedules)
@@ -50,7 +55,7 @@ class _Workers:
                     pid=row.pid,
                     state=state,
                     slots=row.slots,
-                    running=len(row.running),
+                    running=len(row.running) - row.residents,
                     tasks=row.tasks,
                     started_at=to_datetime(row.started_at),
                     silent_for=max(now - row.seen_at, 0) / SECOND,
@@ -68,6 +73,7 @@ async def overview(
     limits = {**local_limits, **await task_settings.read_limits(reader)}
     tasks = await _tasks(reader, totals, limits, now)
     in_force = {x.id: x for task in tasks if task.in_use for x in limits.get(task.name, ())}
+    totals.held.update(await permits.count_fullest(reader))
     return Overview(
         store=store,
         at=to_datetime(now),

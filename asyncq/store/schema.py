@@ -217,6 +217,7 @@ ALTER TABLE asyncq_jobs ADD COLUMN wake_at BIGINT;
 ALTER TABLE asyncq_jobs ADD COLUMN awaits TEXT;
 ALTER TABLE asyncq_jobs ADD COLUMN workflow BIGINT;
 ALTER TABLE asyncq_jobs ADD COLUMN entry BIGINT;
+ALTER TABLE asyncq_workers ADD COLUMN residents BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE asyncq_lanes ADD COLUMN resumed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX asyncq_jobs_wake ON asyncq_jobs (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX asyncq_jobs_step ON asyncq_jobs (workflow, entry) WHERE workflow IS NOT NULL;

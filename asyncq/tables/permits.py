@@ -30,6 +30,11 @@ async def estimate(reader: Reader, gates: Collection[str]) -> Counter[str]:
     return Counter(dict(await reader.peek(_COUNT, list(gates))))
 
 
+async def count_fullest(reader: Reader) -> Counter[str]:
+    sql = "SELECT gate, count(*) FROM asyncq_permits GROUP BY gate ORDER BY 2 DESC LIMIT 10000"
+    return Counter(dict(await reader.fetch(sql)))
+
+
 async def find_holders(reader: Reader, gates: Collection[str]) -> list[int]:
     return await reader.column("SELECT job FROM asyncq_permits WHERE gate = ANY($1)", list(gates))
 

@@ -12,12 +12,13 @@ from asyncq.tables import bulk
 from asyncq.tables.unit_of_work import UnitOfWork
 
 _ALL = """
-    SELECT id, token, host, pid, slots, started_at, seen_at, stopping,
+    SELECT id, token, host, pid, slots, started_at, seen_at, stopping, residents,
         tasks, schedules, running, holds
     FROM asyncq_workers
 """
 _SET_ALL = """
-    UPDATE asyncq_workers SET running = {}, holds = $3, wants = $4, stopping = $5, seen_at = $6
+    UPDATE asyncq_workers
+    SET running = {}, holds = $3, wants = $4, stopping = $5, seen_at = $6, residents = $7
     WHERE id = $1
 """
 # The ids may be provisional, and so cannot travel as text.
@@ -38,6 +39,7 @@ class WorkerRow(NamedTuple):
     started_at: int
     seen_at: int
     stopping: int
+    residents: int  # how many of its running jobs are workflows, which take no slot
     tasks: list[str]
     schedules: list[str]
     running: list[int]
@@ -68,14 +70,16 @@ async def publish(
     work: UnitOfWork,
     worker: int,
     running: Collection[int],
+    residents: Collection[int],
     holds: Mapping[str, int],
     wants: Mapping[str, Want],
     stopping: bool,
 ) -> None:
     texts = (to_json(part).decode() for part in (holds, wants))
     sql = _PUBLISH[work.dialect]
-    jobs = to_json(list(running)).decode() if work.dialect == "sqlite" else list(running)
-    await work.raw.write(sql, worker, jobs, *texts, int(stopping), work.now)
+    ids = [*running, *residents]
+    jobs = to_json(ids).decode() if work.dialect == "sqlite" else ids
+    await work.raw.write(sql, worker, jobs, *texts, int(stopping), work.now, len(residents))
 
 
 def require_room(work: UnitOfWork, worker: int, most_held: Mapping[str, int]) -> None:
@@ -85,8 +89,8 @@ def require_room(work: UnitOfWork, worker: int, most_held: Mapping[str, int]) ->
 
 
 async def keep_only_for(work: UnitOfWork, worker: int, running: Collection[int]) -> None:
-    sql = "UPDATE asyncq_workers SET running = $2, wants = '{}', stopping = 1 WHERE id = $1"
-    await work.write(sql, worker, json.dumps(list(running)))
+    sql = "UPDATE asyncq_workers SET running = $2, wants = '{}', stopping = 1, residents = 0"
+    await work.write(f"{sql} WHERE id = $1", worker, json.dumps(list(running)))
 
 
 async def remove(work: UnitOfWork, worker: int) -> None:

@@ -3,11 +3,14 @@
 from functools import cached_property
 from types import NoneType
 from typing import Any, TypeForm, overload
+from weakref import WeakValueDictionary
 
 from asyncq.tasks.codec import Codec, Refused
 from asyncq.tasks.signature import check_size_roughly, codec_for
 from asyncq.values.checks import check_name
-from asyncq.values.errors import InvalidArguments, bad_option
+from asyncq.values.errors import InvalidArguments, UsageError, bad_option
+
+_defined: WeakValueDictionary[str, Signal[Any]] = WeakValueDictionary()
 
 
 class Signal[T]:
@@ -20,6 +23,8 @@ class Signal[T]:
     def __init__(self, name: str, type: Any = None) -> None:
         self.name = check_name("A signal's name", name)
         self.type = NoneType if type is None else type
+        if type is not Any:
+            _defined[self.name] = self
 
     def __repr__(self) -> str:
         return f"Signal({self.name!r})"
@@ -52,3 +57,12 @@ def check_signal[T](signal: Signal[T]) -> Signal[T]:
     if not isinstance(signal, Signal):
         raise bad_option("The signal", 'a Signal, such as Signal("approval", bool)', signal)
     return signal
+
+
+def find(name: str) -> Signal[Any]:
+    """The signal of that name that the imported code has defined."""
+    if signal := _defined.get(name):
+        return signal
+    raise UsageError(
+        f"The code defines no signal {name!r}; it has: {', '.join(_defined) or 'none'}."
+    )

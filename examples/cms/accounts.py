@@ -53,6 +53,7 @@ async def login(name: Annotated[Literal["ann", "bob"], Form()]) -> Response:
 @router.post("/logout")
 async def logout(request: Request, user: User, anyway: Annotated[bool, Form()] = False) -> Response:
     unfinished = await queue.jobs(session=user.session, as_user=True, unfinished=True)
+    unfinished = [job for job in unfinished if not job.workflow]  # not each of the steps
     if unfinished and not anyway:
         return render(request, "logout.html", {"user": user.name, "jobs": unfinished[::-1]})
     # The row stays, so that the mail about an expired export still finds its recipient.

@@ -13,7 +13,7 @@ from asyncq import JobInfo, JobNotFound, UsageError
 from asyncq.web import JobSessionMiddleware, events_endpoint
 from examples.cms.accounts import User, render, router, session_of
 from examples.cms.database import create_tables, query, transaction
-from examples.cms.tasks import collect_pages, pack_export, queue, reindex, render_pages
+from examples.cms.tasks import approval, export, publish, queue, reindex
 
 
 @asynccontextmanager
@@ -35,15 +35,17 @@ async def home(request: Request, user: User, since: str = "", q: str = "") -> Re
     since = since or await queue.cursor()  # before the reads, so that no change falls in between
     word = q.strip().lower()
     pages = await query(
-        "SELECT id, title FROM pages WHERE author = ? AND "
+        "SELECT id, title, id IN (SELECT page FROM reviews) AS in_review, "
+        "id IN (SELECT page FROM published) AS is_online FROM pages WHERE author = ? AND "
         "(? = '' OR id IN (SELECT page FROM words WHERE word = ?)) ORDER BY title",
         user.name,
         word,
         word,
     )
-    steps = await queue.jobs(session=user.session, as_user=True, limit=3)  # the latest export
-    shown = {"user": user.name, "since": since, "q": q, "pages": pages, "steps": steps}
-    return render(request, "home.html", shown)
+    reviews = await query("SELECT * FROM reviews WHERE author <> ? ORDER BY workflow", user.name)
+    exports = await queue.jobs(session=user.session, task=export, limit=1)
+    shown = {"pages": pages, "reviews": reviews, "export": exports[0] if exports else None}
+    return render(request, "home.html", {"user": user.name, "since": since, "q": q, **shown})
 
 
 @app.post("/pages")
@@ -61,12 +63,32 @@ async def save_page(
     return RedirectResponse(f"/?since={since}", 303)
 
 
+@app.post("/pages/{page_id}/publish")
+async def ask_to_publish(page_id: str, user: User) -> Response:
+    since = await queue.cursor()
+    async with transaction() as db:  # the review and its workflow, or neither
+        sql = (
+            "INSERT OR IGNORE INTO reviews SELECT id, NULL, author, title, body FROM pages "
+            "WHERE id = ? AND author = ? RETURNING page, title, body"
+        )
+        for review in await db.execute_fetchall(sql, [page_id, user.name]):
+            job = await queue.enqueue(publish(*review), connection=db)
+            await db.execute("UPDATE reviews SET workflow = ? WHERE page = ?", [job.id, page_id])
+    return RedirectResponse(f"/?since={since}", 303)
+
+
+@app.post("/reviews/{workflow}")
+async def review_page(workflow: str, user: User, approved: Annotated[bool, Form()]) -> Response:
+    async with transaction() as db:  # nobody approves their own page, or decides twice
+        sql = "DELETE FROM reviews WHERE workflow = ? AND author <> ? RETURNING workflow"
+        for review in await db.execute_fetchall(sql, [workflow, user.name]):
+            await queue.job(review["workflow"]).send(approval, approved, connection=db)
+    return RedirectResponse("/", 303)
+
+
 @app.post("/exports")
 async def start_export(user: User) -> Response:
-    async with transaction() as db:  # all three steps, or none
-        collected = await queue.enqueue(collect_pages(), group=user.name, connection=db)
-        rendered = await queue.enqueue(render_pages(collected), group=user.name, connection=db)
-        await queue.enqueue(pack_export(rendered), group=user.name, connection=db)
+    await queue.enqueue(export(), group=user.name)
     return RedirectResponse("/", 303)
 
 
@@ -78,21 +100,23 @@ async def own_job(job_id: int, user: User) -> JobInfo:
 
 
 @app.get("/jobs/{job_id}")
-async def job_task(job_id: int, user: User) -> dict[str, str]:
-    return {"task": (await own_job(job_id, user)).task}
+async def describe_job(job_id: int, user: User) -> dict[str, str | None]:
+    info = await own_job(job_id, user)
+    return {"task": info.task, "verdict": info.result if info.task == publish.name else None}
 
 
 @app.get("/exports/{job_id}")
 async def download_export(job_id: int, user: User) -> Response:
     info = await own_job(job_id, user)
-    if (info.task, info.state) != (pack_export.name, "succeeded"):
+    if (info.task, info.state) != (export.name, "succeeded"):
         raise HTTPException(404)
     return PlainTextResponse(info.result)
 
 
 @app.get("/pages/{page_id}")
 async def show_page(request: Request, page_id: str) -> Response:
-    for page in await query("SELECT * FROM pages WHERE id = ?", page_id):
+    sql = "SELECT author, p.title, p.body FROM published p JOIN pages ON id = page WHERE id = ?"
+    for page in await query(sql, page_id):
         return render(request, "page.html", {"page": page})
     raise HTTPException(404)
 

@@ -12,6 +12,9 @@ _TABLES = """
 CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, user TEXT, signed_in INTEGER);
 CREATE TABLE IF NOT EXISTS pages (
     id INTEGER PRIMARY KEY, author TEXT, title TEXT, body TEXT, UNIQUE (author, title));
+CREATE TABLE IF NOT EXISTS reviews (
+    page INTEGER PRIMARY KEY, workflow INTEGER, author TEXT, title TEXT, body TEXT);
+CREATE TABLE IF NOT EXISTS published (page INTEGER PRIMARY KEY, title TEXT, body TEXT);
 CREATE TABLE IF NOT EXISTS words (word TEXT, page INTEGER, PRIMARY KEY (word, page));
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, content TEXT);
 """

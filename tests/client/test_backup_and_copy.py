@@ -94,7 +94,7 @@ async def test_a_copy_has_every_row_and_goes_on_working(cli, url, queue, target,
 
 def test_no_table_is_forgotten():
     created = set(re.findall(r"CREATE TABLE (\w+)", "".join(schema.MIGRATIONS)))
-    of_workers = {"asyncq_workers", "asyncq_waits", "asyncq_commits"}
+    of_workers = {"asyncq_workers", "asyncq_waits", "asyncq_mail", "asyncq_commits"}
     assert created - set(schema.TABLES) == {"asyncq_meta", *of_workers}
 
 

@@ -101,6 +101,29 @@ async def kill_worker(journal: Journal) -> None:
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+@asyncq.workflow
+async def around_gate(journal: Journal) -> int:
+    await note(journal, "before")
+    pid = await gated(journal, "step")
+    await note(journal, "after")
+    return pid
+
+
+@asyncq.workflow
+async def deadly_body(journal: Journal) -> None:
+    await note(journal, "last words")
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+@asyncq.workflow
+async def deadly_step(journal: Journal) -> str:
+    try:
+        await kill_worker(journal)
+    except asyncq.JobFailed as error:
+        return error.info.error or ""
+    return "it lived"
+
+
 @asyncq.task(executor="process")
 def gated_process(journal: Journal, label: str) -> int:
     return block_at_gate(journal, label)

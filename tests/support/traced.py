@@ -38,6 +38,17 @@ async def sleepy() -> None:
 async def plain() -> None: ...
 
 
+@queue.task
+async def step() -> None: ...
+
+
+@queue.workflow
+async def flow() -> None:
+    with tracer.start_as_current_span("phase"):
+        await step()
+    raise ValueError("no more")
+
+
 async def main():
     exporter, provider = InMemorySpanExporter(), TracerProvider()
     async with queue:
@@ -48,6 +59,7 @@ async def main():
             await queue.enqueue(flaky(), session="secret-session")
         with tracer.start_as_current_span("batch"):
             await queue.enqueue_many([sleepy(), sleepy()])
+        await queue.enqueue(flow())
         with tracer.start_as_current_span("around the worker"):
             await queue.worker().run(until_empty=True)
     print(json.dumps([json.loads(span.to_json()) for span in exporter.get_finished_spans()]))

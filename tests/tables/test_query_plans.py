@@ -1,5 +1,6 @@
 """The statements on the hot paths must use indexes, however stale the statistics are."""
 
+import asyncio
 import contextlib
 import json
 import re
@@ -7,7 +8,7 @@ import sqlite3
 
 import pytest
 
-from asyncq import Rate
+from asyncq import Rate, Signal, current_job
 from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.store.postgres.expressions import WRITER_SETTINGS, set_all
 from asyncq.store.postgres.sessions import PostgresTransaction
@@ -15,7 +16,9 @@ from asyncq.store.sqlite.dialect import translate
 from asyncq.store.sqlite.sessions import SqliteTransaction
 from tests.support.stores import is_postgres, postgres_connection
 
-LARGE = "jobs|edges|sessions|lanes|rates|journal|receipts|payloads|failures"
+LARGE = (
+    "jobs|edges|sessions|lanes|rates|journal|receipts|payloads|failures|history|signals|successions"
+)
 
 
 @pytest.fixture
@@ -57,7 +60,25 @@ async def use_everything(queue, box, runs):
     first, _ = await queue.chain([plain(), plain()])
     await first.cancel()
     await first.retry()
+    await use_workflows(queue, box, plain)
     await box.advance(8 * 86400)
+
+
+async def use_workflows(queue, box, plain):
+    go = Signal("go")
+
+    @queue.workflow(concurrency=2, unique=True)
+    async def flow(goes_on: bool) -> None:
+        await asyncio.wait([asyncio.create_task(asyncio.sleep(1)), asyncio.create_task(plain())])
+        await (await queue.enqueue(plain())).result()
+        await current_job().wait(go, timeout=60)
+        if goes_on:
+            current_job().then(flow(False))
+
+    job = await queue.enqueue(flow(True))
+    await box.advance(100)
+    await job.retry()
+    await job.send(go, idempotency_key="k")
 
 
 def sqlite_scans(url, sql, params):

@@ -50,6 +50,9 @@ async def test_a_trace_runs_from_the_request_into_each_attempt(processes):
 
     assert ancestors(*named("process plain")) == []
 
+    assert ancestors(*named("process step")) == ["phase", "process flow", "send flow"]
+    assert named("process flow")[-1]["attributes"]["error.type"] == "ValueError"
+
 
 @sqlite_only
 @pytest.mark.parametrize(

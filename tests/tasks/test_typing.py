@@ -30,6 +30,25 @@ def plain(n: int) -> bytes:
 def loose(parent: Job[str]) -> list[int]:
     return []
 
+approval, ping = asyncq.Signal("approval", bool | None), asyncq.Signal("ping")
+
+@queue.workflow(timeout=60)
+async def flow(n: int) -> str:
+    job = asyncq.current_job()
+    assert_type(await job.wait(approval, timeout=1), bool | None)
+    assert_type(await job.wait(ping), None)
+    assert_type(await plain(n), bytes)
+    return await bare(n)
+
+async def signal() -> None:
+    job = await queue.enqueue(flow(1))
+    assert_type(job, Job[str])
+    assert_type(await job.send(approval, True), bool)
+    await job.send(ping)
+    await job.send(approval, "yes")  # type: ignore[misc]
+    await job.send(asyncq.Signal("n", int))  # type: ignore[arg-type]
+    queue.workflow(retries=1)  # type: ignore[call-overload]
+
 async def main() -> None:
     assert_type(bare(1), Call[str])
     assert_type(await bare(1), str)

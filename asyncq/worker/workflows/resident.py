@@ -14,7 +14,7 @@ from asyncq.tasks import tracing
 from asyncq.tasks.current_job import running_job
 from asyncq.tasks.workflow_body import running_body
 from asyncq.values.checks import MAX_ERROR_BYTES
-from asyncq.values.errors import InvalidArguments, UsageError
+from asyncq.values.errors import InvalidArguments, JobFailed, SessionExpired, UsageError
 from asyncq.values.limits import Snooze
 from asyncq.values.times import NEVER, SECOND
 from asyncq.values.workflows import NEW
@@ -139,6 +139,9 @@ class Resident:
         elif error:
             if cause := self._find_cause(error, set()):
                 body.blame(cause)
+            is_users = job.definition.policy.as_user
+            if isinstance(error, JobFailed) and error.info.state == "expired" and is_users:
+                error = SessionExpired(f"its step, job {error.info.id}, has expired")
             outcome = outcomes.of_exception(job, error, failure_log)
             if body.was_cancelled:  # the error of its cleanup stays with it
                 outcome = outcome._replace(kind="cancelled")
