@@ -10,11 +10,11 @@ import asyncq
 
 PUBLIC = {
     "asyncq": """
-        AsyncqError AttemptStopped Call Concurrency CurrentJob Deadlock Event Fail Failure HistoryEntry
-        InvalidArguments InvalidResult Job JobFailed JobInfo JobNotFound JobState Overview
-        ProcessDied Queue QueueFull Rate Sample SessionExpired Snooze StoreError StoreUnavailable
-        Task TaskOptions UsageError Worker current_job task
-        Signal WorkflowOptions workflow
+        AsyncqError AttemptStopped Call Concurrency CurrentJob Deadlock Event Fail Failure
+        HistoryEntry InvalidArguments InvalidResult Job JobFailed JobInfo JobNotFound JobState
+        Overview ProcessDied Queue QueueFull Rate Sample SessionExpired Signal Snooze StoreError
+        StoreUnavailable Task TaskOptions UsageError Worker WorkflowOptions current_job task
+        workflow
     """,
     "asyncq.testing": "Sandbox sandbox",
 }

@@ -137,7 +137,7 @@ class WorkerLoop:
                 await self._wait_for(asyncio.sleep(0.5))
                 continue
             trouble = None
-            if response is None or (response.empty and self.slots.is_empty):
+            if response is None or self._is_over or (response.empty and self.slots.is_empty):
                 return
             if not response.snapshot.worker:
                 await self._start_over()

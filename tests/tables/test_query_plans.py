@@ -86,7 +86,7 @@ def sqlite_scans(url, sql, params):
     aliases = re.findall(rf"asyncq_(?:{LARGE}) (\w)\b", sql)
     with contextlib.closing(sqlite3.connect(url)) as connection:
         steps = [row[3] for row in connection.execute(f"EXPLAIN QUERY PLAN {sql}", params)]
-    scan = rf"SCAN (asyncq_({LARGE})|{'|'.join(aliases) or '-'})\b(?!.*asyncq_jobs_due)"
+    scan = rf"SCAN (asyncq_({LARGE})|{'|'.join(aliases) or '-'})\b(?!.*asyncq_jobs_(due|wake))"
     return [step for step in steps if re.match(scan, step)]
 
 
@@ -95,7 +95,7 @@ async def postgres_scans(connection, sql, params):
         if re.fullmatch(f"asyncq_({LARGE})", node.get("Relation Name", "")) and (
             "Scan" in node["Node Type"]
             and "Index Cond" not in node
-            and node.get("Index Name") != "asyncq_jobs_due"
+            and node.get("Index Name") not in ("asyncq_jobs_due", "asyncq_jobs_wake")
         ):
             yield f"{node['Node Type']} on {node['Relation Name']}"
         for child in node.get("Plans", ()):

@@ -52,12 +52,12 @@ class Residents:
         self._to_load: dict[int, None] = {}
         self._lacking_signals: dict[int, None] = {}
         self._rung: dict[Resident, None] = {}
-        self._must_read = False
+        self._must_read = self._is_polling = False
         self.reading: asyncio.Task[None] | None = None
 
     @property
     def has_work(self) -> bool:
-        return bool(self.by_id or self._leaving or self._untold)
+        return bool(self.by_id or self._leaving or self._untold or self._is_polling)
 
     @property
     def wake_at(self) -> int:
@@ -105,12 +105,12 @@ class Residents:
         if self._leaving or self._untold:
             request.turns += self._leaving.values()
             request.outcomes += self._untold
-            self._leaving, self._untold = {}, []
+            self._leaving, self._untold, self._is_polling = {}, [], True
         if self._cursor != self._reported_cursor:
             request.mail_cursor = self._reported_cursor = self._cursor
 
     def follow(self, response: PollResponse) -> None:
-        snapshot = response.snapshot
+        snapshot, self._is_polling = response.snapshot, False
         if self._identity != (identity := (snapshot.worker, snapshot.epoch)):
             self._identity, self._cursor, self._reported_cursor = identity, 0, 0
         for job in response.evicted:
@@ -124,6 +124,7 @@ class Residents:
 
     def give_back(self, turns: list[Turn]) -> None:
         """Turns that may not have been stored. Their workflows start again from what was."""
+        self._is_polling = False
         for turn in turns:
             self._keep_successes(turn)
             self._put_back(turn.workflow)
