@@ -6,7 +6,7 @@ start a job twice or pass a limit. An optimistic claim that loses a race is take
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from heapq import nsmallest
 
 from asyncq.dispatch.lane import Claim, KnownTask, Lane
@@ -37,7 +37,7 @@ class Claimer:
         only_awaited: bool = False,
     ) -> None:
         self.paused = paused
-        served = {name: task for name, task in tasks.items() if name not in paused}
+        self.served = served = {name: task for name, task in tasks.items() if name not in paused}
         self._cache = cache = LaneCache(worker, served, only_awaited)
         self.feed, self.gates, self.refused = LaneFeed(cache), cache.gates, cache.refused
         self._worker, self._heads, self._queue = worker, heads, cache.queue
@@ -55,10 +55,24 @@ class Claimer:
         self._changed: Callable[[], lane_changes.Changes] | None = None
 
     def may_meet_gates(self, work: UnitOfWork) -> bool:
-        has_news = work.meta.last_lane > self.feed.version or (
-            work.optimistic and work.optimistic.notes
-        )
-        return bool(self.gates.by_name or self._cache.unkeyed or has_news or self.feed.has_more)
+        return bool(self.gates.by_name or self._cache.unkeyed or self.may_have_news(work))
+
+    def may_have_news(self, work: UnitOfWork) -> bool:
+        has_entered = work.optimistic and work.optimistic.notes
+        return bool(work.meta.last_lane > self.feed.version or has_entered or self.feed.has_more)
+
+    def find_only_rival(self, work: UnitOfWork) -> Collection[Lane] | None:
+        """The one lane that could want a slot now, if any. None if there may be more."""
+        cache = self._cache
+        is_calm = not (self.may_have_news(work) or cache.unkeyed or self._passed_over)
+        if (
+            is_calm
+            and not self._emptied
+            and len(self._queue) <= 1
+            and self.gates.stay_closed(work.now)
+        ):
+            return [self._queue.next({})] if self._queue else ()
+        return None
 
     async def claim(
         self, work: UnitOfWork, free: int, running: Mapping[int, Lane]

@@ -8,6 +8,7 @@ from functools import partial
 
 from asyncq.dispatch import limit_ids, misfits
 from asyncq.dispatch.claiming import Claimer
+from asyncq.dispatch.direct_starts import DirectStarts
 from asyncq.dispatch.lane import SUSPECTS, Claim, KnownTask, Lane
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
 from asyncq.dispatch.rate_limiting import rivals_among
@@ -17,7 +18,7 @@ from asyncq.lifecycle.endings import Outcome
 from asyncq.lifecycle.schedules import Timetable
 from asyncq.lifecycle.transitions import place
 from asyncq.tables import backlog, counts, jobs, task_settings, workers, workflows
-from asyncq.tables.claims import ClaimWriter, HeadReader
+from asyncq.tables.claims import ClaimWriter, HeadReader, ReadyJob
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
 from asyncq.values.schedules import Schedule
@@ -60,7 +61,9 @@ class Dispatcher:
         self, work: UnitOfWork, before: WorkerSnapshot, request: PollRequest
     ) -> PollResponse:
         if not before.now <= work.now < self._follows_up_until:
-            await work.see_news(self._expects_news > 0 or not (request.results or request.outcomes))
+            await work.see_news(
+                self._expects_news > 0 or not (request.results or request.outcomes or request.turns)
+            )
         meta = work.meta
         self._found_lanes = meta.last_lane > self.claimer.feed.version
         work.act_for(self._token)
@@ -75,12 +78,18 @@ class Dispatcher:
             paused = await self._paused_tasks(work)
             own = [*before.running, *before.residents]
             cancel = await jobs.find_cancelled(work, own) if own else []
-            await residency.check(work)
+            await residency.check(work, paused)
         if not trusted or paused != self.claimer.paused:
             await self._start_afresh(work, worker, paused)
 
         self._writer.begin(work)
-        running = await self._record_endings(work, worker, before.running, request, residency)
+        running, plain = await self._record_endings(
+            work, worker, before.running, request, residency
+        )
+        direct: list[Claim] = []
+        if request.turns or residency.evicted:
+            direct = await self._store_turns(work, worker, request, running, residency, plain)
+        await residency.discard_mail(work)
         if refused := [o.job for o in request.outcomes if o.kind == "refused"]:
             await misfits.refund(work, filter(None, map(before.running.get, refused)), before.now)
         next_tick = await self._keep_time(work, request)
@@ -88,7 +97,9 @@ class Dispatcher:
         if running and (noticed or waiting):
             waiting = await result_waits.find_waiting(work, worker, running)
         waiting &= running.keys()
-        claims, opens = await self._claim(work, worker, request, running, residency, waiting)
+        claims, opens = await self._claim(
+            work, worker, request, running, residency, waiting, direct
+        )
 
         has_room = len(running) < self._slots and request.free_slots > 0
         after = WorkerSnapshot(
@@ -112,8 +123,8 @@ class Dispatcher:
             *(residency.evicted, work.has_posted_mail),
         )
         if work.optimistic:
-            return work.later(lambda: self._committed(work, response))
-        return self._committed(work, response)
+            return work.later(lambda: self._committed(work, response, direct))
+        return self._committed(work, response, direct)
 
     def _recall(self, work: UnitOfWork, before: WorkerSnapshot) -> bool:
         """Whether memory agrees with the store. Only a committed poll comes back as `before`."""
@@ -131,7 +142,9 @@ class Dispatcher:
             self._expected = None  # what it changes in memory cannot be taken back
         return trusted
 
-    def _committed(self, work: UnitOfWork, response: PollResponse) -> PollResponse:
+    def _committed(
+        self, work: UnitOfWork, response: PollResponse, direct: list[Claim]
+    ) -> PollResponse:
         """Under the lock, this comes just before the commit."""
         after, claims, meta = response.snapshot, response.claims, work.meta
         wake_at = min(response.wake_at, meta.next_due)
@@ -144,6 +157,9 @@ class Dispatcher:
                 running=_with_final_ids(work, after.running),
                 residents=_with_final_ids(work, after.residents),
             )
+            for _, jobs_of_claim in direct:
+                ids = work.final([job.id for job in jobs_of_claim])
+                jobs_of_claim[:] = map(ReadyJob.with_id, jobs_of_claim, ids, strict=True)
             had_news = has_news or meta.next_due != self._next_due or self._found_lanes
             self._expects_news = _NEWS_LASTS if had_news else max(self._expects_news - 1, 0)
         else:
@@ -151,7 +167,7 @@ class Dispatcher:
                 claimer.committed((), 0, work.now)
         self._timetable.committed()
         self._expected, self._saved_writer, self._next_due = after, None, meta.next_due
-        return response._replace(snapshot=after, wake_at=wake_at)
+        return response._replace(snapshot=after, claims=[*claims, *direct], wake_at=wake_at)
 
     async def _join(self, work: UnitOfWork) -> int:
         # If it has a row from before the store went back in time, its jobs there are over.
@@ -195,8 +211,8 @@ class Dispatcher:
         running: Mapping[int, Lane],
         request: PollRequest,
         residency: Residency,
-    ) -> dict[int, Lane]:
-        """Give the jobs that the worker still runs."""
+    ) -> tuple[dict[int, Lane], list[int]]:
+        """Give the jobs that the worker still runs, and those whose successes were plain."""
         outcomes, results = request.outcomes, request.results
         plain: list[int] = []
         if request.turns:
@@ -215,11 +231,27 @@ class Dispatcher:
                 outcomes = outcomes + [Outcome(j, "succeeded", None, results[j]) for j in rest]
         if outcomes:
             await endings.record_outcomes(work, worker, outcomes)
-        if request.turns or residency.evicted:
-            await residency.store_turns(work, set(plain))
-        await residency.discard_mail(work)
         over = results.keys() | {outcome.job for outcome in outcomes} if outcomes else results
-        return {job: lane for job, lane in running.items() if job not in over}
+        return {job: lane for job, lane in running.items() if job not in over}, plain
+
+    async def _store_turns(
+        self,
+        work: UnitOfWork,
+        worker: int,
+        request: PollRequest,
+        running: dict[int, Lane],
+        residency: Residency,
+        plain: list[int],
+    ) -> list[Claim]:
+        """Give the steps that start at once, and add them to `running`."""
+        may_start = not (work.is_absent(self._token) or work.meta.next_due <= work.now)
+        may_start &= not any(lane.suspect for lane in running.values())
+        free = request.free_slots if may_start else 0
+        rivals = partial(self.claimer.find_only_rival, work)
+        direct = DirectStarts(worker, free, self.claimer.served, residency.lanes, rivals)
+        await residency.store_turns(work, set(plain), direct)
+        running.update({job.id: lane for lane, started in direct.claims for job in started})
+        return direct.claims
 
     async def _keep_time(self, work: UnitOfWork, request: PollRequest) -> int:
         """Release the jobs and fire the schedules that are due, and give the next tick."""
@@ -244,13 +276,15 @@ class Dispatcher:
         running: dict[int, Lane],
         residency: Residency,
         waiting: Set[int],
+        direct: list[Claim],
     ) -> tuple[list[Claim], int]:
         """Add jobs to `running`, and tell when it is next worth trying without news."""
         # Jobs that are due but not yet in their lanes may have the better right.
         self._held_back = self._held_back + 1 if work.meta.next_due <= work.now else 0
         may_claim = not (work.is_absent(self._token) or self._held_back % _MOST_HELD_BACK)
-        free = max(request.free_slots, 0) if may_claim else 0
-        uneventful = not (request.outcomes or request.progress or waiting)
+        left = request.free_slots - sum(len(claim.jobs) for claim in direct)
+        free = max(left, 0) if may_claim else 0
+        uneventful = not (request.outcomes or request.progress or request.turns or waiting)
         fill = partial(self._fill, work, worker, running, residency)
         claims, opens = await fill(self.claimer, free, (), uneventful)
         if waiting:
@@ -259,7 +293,7 @@ class Dispatcher:
             claimer = self._awaited_claimer = self._awaited_claimer or Claimer(
                 worker, self._tasks, self.claimer.paused, HeadReader(), only_awaited=True
             )
-            lent = request.free_slots + len(waiting) - sum(len(claim.jobs) for claim in claims)
+            lent = left + len(waiting) - sum(len(claim.jobs) for claim in claims)
             more, opens_too = await fill(claimer, max(lent, 0), waiting)
             return claims + more, min(opens, opens_too)
         if not waiting and self._awaited_claimer and self._awaited_claimer.gates.by_name:

@@ -218,6 +218,10 @@ class Gates:
         """Whether a lane waits for a concurrency gate, which any worker's ending may open."""
         return bool(self._maybe_open)
 
+    def stay_closed(self, now: int) -> bool:
+        """Whether it is sure, without a read, that no line moves."""
+        return not self._maybe_open and not (self._timers and self._timers[0][0] <= now)
+
     def wants(self) -> dict[str, Want]:
         """For other workers: at which shared gates this one waits."""
         wanted = {

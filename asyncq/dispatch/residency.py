@@ -1,8 +1,9 @@
 """A poll's part in workflows: storing the turns of the worker's residents, and adding new ones."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 
 from asyncq.dispatch import misfits
+from asyncq.dispatch.direct_starts import DirectStarts
 from asyncq.dispatch.lane import Claim
 from asyncq.dispatch.poll import PollRequest, WorkerSnapshot
 from asyncq.lifecycle import endings, workflow_turns
@@ -20,16 +21,21 @@ class Residency:
         self.evicted: set[int] = set()
         self._before, self._request, self._turns = before, request, request.turns
 
-    async def check(self, work: UnitOfWork) -> None:
-        """After a notice, find those that were ended from outside, or must change lanes."""
-        if work.meta.epoch != self._before.epoch:
-            self.evicted.update(self.lanes)
-        elif self.lanes:
-            self.evicted.update(self.lanes)
-            for found in await workflows.read_standings(work, self.lanes):
-                is_own = found.worker == self._before.worker
-                if is_own and found.awaited == self.lanes[found.id].awaited:
-                    self.evicted.remove(found.id)
+    async def check(self, work: UnitOfWork, paused: Container[str]) -> None:
+        """After a notice, evict those that may not go on as they are."""
+        self.evicted.update(self.lanes)
+        if not self.lanes or work.meta.epoch != self._before.epoch:
+            return
+        heedless = {turn.workflow for turn in self._turns if turn.records and not turn.is_cancelled}
+        for found in await workflows.read_standings(work, self.lanes):
+            lane = self.lanes[found.id]
+            if (
+                found.worker == self._before.worker  # or it was ended from outside
+                and found.awaited == lane.awaited
+                and lane.task not in paused
+                and not (found.cancelling and found.id in heedless)
+            ):
+                self.evicted.remove(found.id)
 
     async def prepare(self, work: UnitOfWork) -> tuple[dict[int, str | None], list[Outcome]]:
         """Give the successes of steps that the turns bring: the plain ones, and the others."""
@@ -45,11 +51,13 @@ class Residency:
         await workflow_turns.prepare(work, self._turns)
         return plain, others
 
-    async def store_turns(self, work: UnitOfWork, plain_successes: Collection[int]) -> None:
+    async def store_turns(
+        self, work: UnitOfWork, plain_successes: Collection[int], direct: DirectStarts
+    ) -> None:
         worker = self._before.worker
         self.evicted |= await workflow_turns.find_unfounded(work, self._turns, plain_successes)
         turns = [turn for turn in self._turns if turn.workflow not in self.evicted]
-        await workflow_turns.store(work, turns)
+        await workflow_turns.store(work, turns, direct.start)
         if progress := {turn.workflow: turn.progress for turn in turns if turn.progress}:
             await endings.record_progress(work, worker, progress)
         outcomes = [turn.outcome for turn in turns if turn.outcome]

@@ -165,12 +165,17 @@ class Admission:
             row.run_at = self._work.now  # even with a debounce
         return row
 
+    def leave_unplaced(self, row: JobRow) -> None:
+        """For a job that the caller has given its state."""
+        del self._unplaced[row.id]
+
     async def store(self) -> None:
         work, ending_at_once = self._work, self._ending_at_once.values()
         work.require_unstarted(self._most_unstarted)
         rows = [*self._alike.values(), *self._unplaced.values()]
         newest = self._newest and not any(row.stored for row in rows)
-        await place(work, rows, newest)
+        if rows:
+            await place(work, rows, newest)
         for state in ("failed", "skipped") if ending_at_once else ():
             rows = [row for row, how in ending_at_once if how == state and row.finished_at is None]
             await end(work, rows, state)

@@ -1,6 +1,6 @@
 """Storing a workflow's *turn*: all that its body has seen and asked for since its last one."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Turn:
     workflow: int
     stream: int  # of its steps
     is_awaited: bool
+    is_cancelled: bool = False  # whether the body has seen that
     records: list[Record] = field(default_factory=list)
     # The turn rests on these endings of steps, and is refused unless the store agrees.
     successes: dict[int, str | None] = field(default_factory=dict)  # to be stored with it
@@ -43,6 +44,10 @@ class Turn:
     seen_signals: dict[int, int] = field(default_factory=dict)  # with their records' seq
     progress: Progress | None = None
     outcome: Outcome | None = None  # if the workflow leaves the worker's memory
+
+
+# It may claim a new step that nothing holds back, and tells whether it did.
+type StartAtOnce = Callable[[Turn, JobRow], bool]
 
 
 async def prepare(work: UnitOfWork, turns: Sequence[Turn]) -> None:
@@ -90,12 +95,12 @@ async def find_unfounded(
     return {turn.workflow for job, turn in doubtful.items() if job not in founded}
 
 
-async def store(work: UnitOfWork, turns: Sequence[Turn]) -> None:
+async def store(work: UnitOfWork, turns: Sequence[Turn], start: StartAtOnce) -> None:
     await history.append(work, [(turn.workflow, turn.records) for turn in turns])
     if seen := {signal: seq for turn in turns for signal, seq in turn.seen_signals.items()}:
         await signals.mark_seen(work, seen)
     if steps := [(turn, step) for turn in turns for step in turn.steps]:
-        await _add_steps(work, steps)
+        await _add_steps(work, steps, start)
     for turn in turns:
         if turn.cancels:
             rows = await workflows.load_steps_at(work, turn.workflow, turn.cancels)
@@ -105,7 +110,7 @@ async def store(work: UnitOfWork, turns: Sequence[Turn]) -> None:
         await _serve(work, requests)
 
 
-async def _add_steps(work: UnitOfWork, steps: list[tuple[Turn, Step]]) -> None:
+async def _add_steps(work: UnitOfWork, steps: list[tuple[Turn, Step]], start: StartAtOnce) -> None:
     admission = Admission(work, may_refuse=False, newest=True)
     if dependent := [Submission([s.draft], s.options) for _, s in steps if s.draft.parents]:
         await admission.prepare(dependent)
@@ -117,6 +122,8 @@ async def _add_steps(work: UnitOfWork, steps: list[tuple[Turn, Step]]) -> None:
             row.awaited = row.linked = 1
         if step.may_be_excluded:
             excluded.append(row)
+        if not (row.twin or row.as_user or step.draft.parents) and start(turn, row):
+            admission.leave_unplaced(row)
     await admission.store()
     if excluded:
         await _fail_deadlocked(work, excluded)

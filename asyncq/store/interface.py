@@ -141,6 +141,7 @@ class Transaction(Reader):
         self.changed = False
         self.sender = 0  # the token of the worker at work, which need not wake itself
         self.news: set[tuple[Channel, int]] = set()
+        self.is_read_without_lock = False  # by workers, who must then not be woken early
         self._stored_meta = tuple(meta)
 
     def announce(self, channel: Channel, sender: int = 0) -> None:

@@ -14,7 +14,7 @@ from asyncq.store import provisional
 from asyncq.store.interface import Reader, Rows
 from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log, counts
-from asyncq.tables.job_row import ARGS
+from asyncq.tables.job_row import ARGS, JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.workflows import BEGUN
 
@@ -106,6 +106,14 @@ class ReadyJob(NamedTuple):
     @classmethod
     def from_heads(cls, rows: Rows) -> list[ReadyJob]:
         return [tuple.__new__(cls, (*row, *_DEFAULTS)) for row in rows]  # quicker than a call
+
+    @classmethod
+    def of_new_step(cls, row: JobRow) -> ReadyJob:
+        start = (row.id, row.args, row.run_at, 0, row.session, 0, None, 0, 0, row.linked, row.trace)
+        return tuple.__new__(cls, (*start, 0, 0, row.workflow, row.entry))
+
+    def with_id(self, job: int) -> ReadyJob:
+        return tuple.__new__(ReadyJob, (job, *self[1:]))
 
     @classmethod
     def unread(cls, job: int) -> ReadyJob:

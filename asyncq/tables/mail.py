@@ -27,7 +27,7 @@ async def post(work: UnitOfWork, addressed: Sequence[tuple[int, News]]) -> None:
         work.meta.last_revision += 1
         rows.append((worker, work.meta.last_revision, *news))
     await bulk.insert_rows(work, "asyncq_mail", "worker id workflow step seq", rows)
-    work.has_posted_mail = True
+    work.has_posted_mail = work.raw.is_read_without_lock = True
     work.announce("work", work.raw.sender)
 
 

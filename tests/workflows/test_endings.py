@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from asyncq import JobFailed, JobInfo, Signal, UsageError, current_job
+from asyncq.worker.loop import WorkerLoop
 from tests.support.waiting import reaches, result, state, until
 
 number = Signal("number", int)
@@ -299,3 +300,28 @@ async def test_a_step_whose_ending_is_still_unseen_can_be_retried(queue, box, st
 async def test_from_step_is_only_for_workflows(queue, steps):
     with pytest.raises(UsageError, match="no workflow"):
         await (await queue.enqueue(steps.do("a"))).retry(from_step=0)
+
+
+@pytest.mark.parametrize("change", ["cancel", "pause"])
+async def test_no_step_starts_after_a_cancel_or_a_pause(queue, steps, monkeypatch, change):
+    started, release = asyncio.Event(), asyncio.Event()
+
+    @queue.task
+    async def gate() -> None:
+        started.set()
+        await release.wait()
+
+    @queue.workflow
+    async def two() -> None:
+        await gate()
+        await steps.do("next")
+
+    # The worker hears of the change only with the poll that brings the first step's success.
+    monkeypatch.setattr(WorkerLoop, "_on_news", lambda self: None)
+    job = await queue.enqueue(two())
+    async with queue.worker():
+        await started.wait()
+        await (job.cancel() if change == "cancel" else queue.pause(two))
+        release.set()
+        await reaches(job, "cancelled" if change == "cancel" else "ready")
+    assert (steps.ran, (await step_states(queue, job))[0]) == ([], "succeeded")

@@ -1,14 +1,17 @@
 """Signals, sleeps and timeouts."""
 
 import asyncio
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 from pydantic import BaseModel
 
 from asyncq import InvalidArguments, JobNotFound, Signal, UsageError, current_job
-from tests.support.stores import driver_transaction
-from tests.support.waiting import drain, reaches, result, state
+from asyncq.store.sqlite.side_files import SideFolder
+from tests.support.stores import driver_transaction, sqlite_only
+from tests.support.waiting import drain, reaches, result, state, until
 
 number = Signal("number", int)
 DAY = 86400
@@ -238,3 +241,22 @@ async def test_until_empty_does_not_wait_for_a_sleep_but_a_worker_wakes_it(queue
     assert await state(long) == "waiting"
     async with queue.worker():
         await reaches(short, "succeeded")
+
+
+@sqlite_only  # NOTIFY is delivered only after the commit
+async def test_the_wake_up_for_a_signal_comes_when_the_signal_can_be_read(
+    queue, url, collector, monkeypatch
+):
+    stored_at_wake_up = []
+
+    def note(self, news):
+        with closing(sqlite3.connect(url)) as connection:
+            stored_at_wake_up.extend(connection.execute("SELECT count(*) FROM asyncq_signals"))
+
+    monkeypatch.setattr("asyncq.worker.workflows.residents._LINGER", 3600 * 10**6)
+    async with queue.worker():
+        job = await queue.enqueue(collector(1))
+        await until(job.history)
+        monkeypatch.setattr(SideFolder, "ring", note)
+        await job.send(number, 1)
+    assert stored_at_wake_up[0] == (1,)

@@ -368,3 +368,15 @@ async def test_outside_a_worker_a_workflow_runs_in_place(steps):
         return [await steps.do("a"), job.changed("x"), job.uuid().version, job.random.random() < 1]
 
     assert await here() == ["A", True, 4, True]
+
+
+async def test_a_busy_workflow_keeps_no_slot_from_a_lone_job_or_a_later_workflow(queue, steps):
+    @queue.workflow
+    async def busy(name: str) -> None:
+        while True:
+            await steps.do(name)
+
+    async with queue.worker(concurrency=1):
+        await queue.enqueue_many(map(busy, "ab"))
+        await until(lambda: {"a", "b"} <= set(steps.ran))
+        assert await result(await queue.enqueue(steps.do("lone"))) == "LONE"

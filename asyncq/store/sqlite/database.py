@@ -102,7 +102,8 @@ class SqliteDatabase(Database):
         assert self._open and self._tx
         news = self._tx.news
         # A worker needs the write lock to look, so it can wake while this commit is syncing.
-        if for_workers := {item for item in news if item[0] == "work"}:
+        is_early = not self._tx.is_read_without_lock
+        if for_workers := {item for item in news if item[0] == "work" and is_early}:
             self._folder.ring(for_workers)
         self._open[0].execute("COMMIT")
         self._open[1].leave()

@@ -117,6 +117,7 @@ class Body:
 
     def take_turn(self) -> Turn:
         turn, self.turn = self.turn, self._new_turn()
+        turn.is_cancelled = self.was_cancelled
         return turn
 
     def blame(self, seq: int) -> None:

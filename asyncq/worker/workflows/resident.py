@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import logging
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from asyncq.tasks import tracing
 from asyncq.tasks.current_job import running_job
 from asyncq.tasks.workflow_body import running_body
 from asyncq.values.checks import MAX_ERROR_BYTES
-from asyncq.values.errors import InvalidArguments, JobFailed, SessionExpired, UsageError
+from asyncq.values.errors import InvalidArguments, JobFailed, SessionExpired, UsageError, describe
 from asyncq.values.limits import Snooze
 from asyncq.values.times import NEVER, SECOND
 from asyncq.values.workflows import NEW
@@ -23,6 +24,8 @@ from asyncq.worker.failure_log import FailureLog
 from asyncq.worker.workflows.body import Body
 from asyncq.worker.workflows.news import Update
 from asyncq.worker.workflows.workflow_job import WorkflowJob
+
+log = logging.getLogger("asyncq")
 
 _OWN_STREAMS = 2**47  # above those of batches
 _REFUSAL = (
@@ -55,6 +58,14 @@ class Resident:
 
     def advance(self, now: int, failure_log: FailureLog) -> Outcome | None:
         """Run the body as far as it goes, and give its outcome if that ends it."""
+        try:
+            return self._advance(now, failure_log)
+        except Exception as error:  # it must not take the worker's other workflows with it
+            log.exception("The history of workflow %d cannot be replayed.", self.id)
+            self.body.diverge(f"it cannot be replayed ({describe(error)})")
+            return self._of_divergence(failure_log)
+
+    def _advance(self, now: int, failure_log: FailureLog) -> Outcome | None:
         body, job = self.body, self.job
         updates, self.unread = self.unread, []
         if not self.has_started:

@@ -194,6 +194,7 @@ class Residents:
         self._to_load.pop(resident.id, None)
         self._lacking_signals.pop(resident.id, None)
         self._stirred.pop(resident, None)
+        self._rung.pop(resident, None)
         self._leaving[resident.id] = resident.leave(outcome)
 
     def _forget(self, job: int) -> None:
