@@ -7,6 +7,7 @@ import asyncio
 import itertools
 import os
 import time
+from functools import cache
 
 PREFIX = "probe"
 ADDRESS = "someone@example.org"
@@ -48,3 +49,23 @@ async def stamp(number: int, to: str) -> None:
 
 
 HANDLERS = {"noop": noop, "nap": nap, "stamp": stamp}
+
+
+@cache
+def report_workflow() -> None:
+    """Every workflow calls this as it begins, and only the first reports."""
+    report("workflow", time.monotonic())
+
+
+def report_waiting() -> None:
+    report("waiting", time.monotonic())
+
+
+def blocking_step(number: int) -> int:
+    count_start()
+    return number
+
+
+async def step(number: int) -> int:
+    count_start()
+    return number

@@ -37,6 +37,7 @@ def measure(work: Work, names: list[str], stores: Stores, quick: bool) -> dict:
 
 def describe_setup() -> dict:
     packages = {"uvloop", *(each.adapter.partition(":")[0] for each in CONTENDERS.values())}
+    packages = {name.replace("_", "-") for name in packages}
     return {
         "system": f"{platform.system()} {platform.machine()}",
         "cores": os.process_cpu_count(),

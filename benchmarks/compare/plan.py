@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from benchmarks.compare import distant_trials, trials
+from benchmarks.compare import distant_trials, trials, workflow_trials
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,10 @@ class Contender:
     store: str
     backlog: int = 30_000
     """Jobs in a drain. The slow queues get fewer, to keep the run short."""
+    workflows: int = 1_000
+    """Workflows of 10 steps, likewise."""
+    steps: int = 2_000
+    """Steps in the long workflow."""
 
 
 CONTENDERS = {
@@ -29,8 +33,13 @@ CONTENDERS = {
     "pgqueuer": Contender("pgqueuer:Adapter", "postgres"),
     "pgqueuer-capped": Contender("pgqueuer:Capped", "postgres", 10_000),
     "oban": Contender("oban:Adapter", "postgres", 10_000),
-    "asyncq-distant": Contender("asyncq:Adapter", "postgres-distant"),
+    "asyncq-distant": Contender("asyncq:Adapter", "postgres-distant", steps=200),
     "pgqueuer-distant": Contender("pgqueuer:Distant", "postgres-distant"),
+    "dura": Contender("dura:Adapter", "sqlite", workflows=500),
+    "dbos": Contender("dbos:Sqlite", "sqlite", workflows=150),
+    "absurd": Contender("absurd_sdk:Adapter", "postgres", workflows=400),
+    "pgtask": Contender("pgtask:Adapter", "postgres", workflows=400),
+    "dbos-postgres": Contender("dbos:Postgres", "postgres", workflows=150),
 }
 
 
@@ -129,5 +138,29 @@ WORKS = {
     ),
     "distant-producer": distant(
         "one producer beside 3 workers", "ms", 0.9, distant_trials.one_producer
+    ),
+    "workflows": Work(
+        "Workflows of 10 steps",
+        "steps/s",
+        workflow_trials.many,
+        {"dura": 2, "dbos": 2, "absurd": 2, "pgtask": 2, "dbos-postgres": 2},
+        ("asyncq-distant",),
+        runs=3,
+    ),
+    "workflow-long": Work(
+        "One long workflow",
+        "steps/s",
+        workflow_trials.long,
+        {"dbos": 2, "dbos-postgres": 2},
+        ("dura", "absurd", "asyncq-distant"),
+        runs=3,
+    ),
+    "workflow-signal": Work(
+        "From a signal to its workflow going on",
+        "ms",
+        workflow_trials.signal,
+        {"dura": 2, "dbos": 2, "absurd": 2, "pgtask": 2, "dbos-postgres": 2},
+        ("asyncq-distant",),
+        runs=3,
     ),
 }

@@ -14,7 +14,7 @@ def summarize(work: Work, samples: dict[str, list[float]], errors: dict[str, str
         ours, ratio = rival(name), None
         if name != ours and name in medians and ours in medians:
             ratio = medians[ours] / medians[name]
-            if work.unit != "jobs/s":
+            if not work.unit.endswith("/s"):
                 ratio = 1 / ratio
         rows.append(
             {
