@@ -1,6 +1,14 @@
 """Every scenario. Importing a module registers those that it defines."""
 
-from benchmarks.features import basics, bulk, footprint, limits, shapes, web  # noqa: F401
+from benchmarks.features import (  # noqa: F401
+    basics,
+    bulk,
+    footprint,
+    limits,
+    shapes,
+    web,
+    workflows,
+)
 from benchmarks.features.app import queue
 from benchmarks.features.kit import SCENARIOS
 
