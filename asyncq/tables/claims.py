@@ -22,6 +22,7 @@ STREAK = 200  # plain successes in a row, after which a worker starts to use the
 CHECKPOINT_AFTER = 2_000  # claims and successes; it bounds how long a checkpoint holds the lock
 _RIVALLED = 100  # times as many, on PostgreSQL, after a sign of another worker's claims
 _ALONE = 8  # times as many, for a worker that keeps nobody waiting: large checkpoints are cheaper
+_MOST_LOSSES = 2  # races in a row, after which a poll does without the log
 _MOST_LOGGED_RESULTS = 20_000  # characters in one poll
 
 # A lane is read for a job's first six fields. A job for which the rest matter shows no arguments.
@@ -175,6 +176,7 @@ class ClaimWriter:
     def __init__(self) -> None:
         self.heads = HeadReader()
         self._streak = 0
+        self._losses = 0  # tries of this poll that were not committed
         self._logged: set[int] = set()  # running jobs whose claims were in the log...
         self._logged_since = 0  # ...when its last checkpoint was this one
         self._checkpoint_is_due = False
@@ -187,6 +189,7 @@ class ClaimWriter:
         """To go back to, if the poll is not committed."""
         writer = copy.copy(self)
         writer._logged, writer.heads = set(self._logged), copy.copy(self.heads)
+        writer._losses += 1
         return writer
 
     def note_rival(self) -> None:
@@ -203,6 +206,9 @@ class ClaimWriter:
         meta, most = work.meta, CHECKPOINT_AFTER * _ALONE
         if work.dialect == "postgres" and self._folded not in (None, meta.folded):
             self.note_rival()
+        if self._losses >= _MOST_LOSSES:  # any new lane fails a log entry, and an import has many
+            self._streak = min(self._streak, 0)
+        self._losses = 0
         self.heads.has_rivals = self._streak < 0
         if self._last_job is None:
             self._others_wrote_at, self._last_job = -most, meta.last_job

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -53,6 +54,20 @@ def test_a_lane_that_was_refilled_during_a_conflict_follows_the_claim_log(run, m
     first.slots = len(first.attempts) + 1
     claimed += first.poll()
     assert (set(second.attempts), [job.id for job in claimed]) == ({2, 3}, [4])
+
+
+def test_a_fast_drain_does_not_lose_race_after_race_to_new_lanes(run, monkeypatch):
+    run.join(1)
+    [worker] = run.workers
+    first, second, third = add(run, "plain", 3)
+    run.poll(worker)
+    run.poll(worker, [first])
+    worker.end_attempt(second, "succeeded")
+    monkeypatch.setattr(claims, "STREAK", 2)
+    imports = [partial(add, run, "other", group=str(n), priority=-1) for n in range(8)]
+    with run.system.interrupted(*imports) as tries:
+        claimed = worker.poll()
+    assert ([job.id for job in claimed], len(tries)) == ([third.id], 3)
 
 
 def test_a_worker_rests_after_it_has_dropped_two_versions_of_a_lane(run):
