@@ -1,23 +1,24 @@
 """The one change that takes no lock at all: adding rows to the inbox."""
 
-from asyncq.store.postgres.expressions import ORIGIN, SERVER_TIME, SYNC_THE_COMMIT
+from asyncq.store.postgres.expressions import (
+    ORIGIN,
+    SERVER_TIME,
+    SYNC_THE_COMMIT,
+    has_gone_back,
+    note_commit,
+)
 
-# It makes the stored procedure's checks of the store, and notes the commit as that does. It gives
-# the ids, and whether the inbox seemed empty; or no row, if it has stored nothing.
+# It gives the ids, and whether the inbox seemed empty; or no row, if it has stored nothing.
 _APPEND = f"""
     WITH drawn AS MATERIALIZED (
         SELECT last_job, ARRAY(
             SELECT nextval('asyncq_job_ids') + id_offset FROM unnest($1::text[])
         ) AS ids
-        FROM asyncq_meta
-        WHERE format = $2 AND epoch = $3 AND last_job >= $4 AND last_event >= $5
-        AND origin = {ORIGIN}
+        FROM asyncq_meta meta
+        WHERE format = $2 AND epoch = $3 AND NOT {has_gone_back(ORIGIN, "$4", "$5")}
     ), noted AS (
-        INSERT INTO asyncq_commits AS note
-        SELECT $6, $7, {SERVER_TIME}, ids FROM drawn WHERE ids[1] > last_job
-        ON CONFLICT (writer) DO UPDATE
-        SET serial = excluded.serial, at = excluded.at, job_ids = excluded.job_ids
-        WHERE note.serial < excluded.serial RETURNING job_ids, at
+        {note_commit(f"SELECT $6, $7, {SERVER_TIME}, ids FROM drawn WHERE ids[1] > last_job")}
+        RETURNING job_ids, at
     ), added AS (
         INSERT INTO asyncq_inbox SELECT id, '', text FROM noted, unnest(job_ids, $1) AS v(id, text)
     )

@@ -33,3 +33,19 @@ LOCK_TIMEOUT = {"lock_timeout": "1s"}
 
 def set_all(settings: dict[str, str], scope: str) -> str:
     return "".join(f"SET {scope} {name} = '{value}'; " for name, value in settings.items())
+
+
+def has_gone_back(origin: str, seen_job: str, seen_event: str) -> str:
+    """Whether the row `meta` may lack commits. `continuity.holds` is its opposite in Python."""
+    return (
+        f"(meta.origin IS DISTINCT FROM {origin} "
+        f"OR meta.last_job < {seen_job} OR meta.last_event < {seen_event})"
+    )
+
+
+def note_commit(row: str) -> str:
+    """It writes nothing if the client gave this commit up for lost, and so raised its serial."""
+    return f"""INSERT INTO asyncq_commits AS note {row}
+        ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at,
+            job_ids = excluded.job_ids, numbers = excluded.numbers
+        WHERE note.serial < excluded.serial"""

@@ -14,6 +14,8 @@ from asyncq.store.postgres.expressions import (
     SERVER_TIME,
     SYNC_THE_COMMIT,
     WRITER_SETTINGS,
+    has_gone_back,
+    note_commit,
     set_all,
 )
 from asyncq.store.provisional import SPAN
@@ -65,8 +67,8 @@ BEGIN
     SELECT * INTO before FROM asyncq_meta;
     meta := before;
     clock_now := CASE {_N["has_own_clock"]} WHEN 1 THEN {_N["now"]} ELSE {SERVER_TIME} END;
-    IF meta.origin IS DISTINCT FROM answer OR meta.clock > clock_now + {SECOND}
-        OR meta.last_job < {_N["seen_job"]} OR meta.last_event < {_N["seen_event"]}
+    IF {has_gone_back("answer", _N["seen_job"], _N["seen_event"])}
+        OR meta.clock > clock_now + {SECOND}
     THEN
         status := {NEEDS_LOCK};
     ELSIF {_N["now"]} > clock_now + {100 * MILLISECOND} OR {_N["deadline"]} < clock_now
@@ -136,12 +138,7 @@ BEGIN
     IF status = {PASSED} AND {_N["changed"]} = 1 THEN
         highest := ids[cardinality(ids)];
         IF highest - ids[1] + 1 = cardinality(ids) THEN ids := ids[1:1]; END IF;  -- the rest follow
-        -- A client that gave this call up for lost has raised its serial, in case it came late.
-        INSERT INTO asyncq_commits AS note
-        VALUES ({_N["writer"]}, {_N["serial"]}, {_N["now"]}, ids, answers)
-        ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at,
-            job_ids = excluded.job_ids, numbers = excluded.numbers
-        WHERE note.serial < excluded.serial;
+        {note_commit(f"VALUES ({_N['writer']}, {_N['serial']}, {_N['now']}, ids, answers)")};
         IF NOT FOUND THEN status := {NEEDS_LOCK}; END IF;
         UPDATE asyncq_meta SET
             last_job = greatest(last_job, {_N["last_job"]}, highest),
