@@ -3,12 +3,13 @@
 import asyncio
 import os
 import random
+import secrets
 import threading
 import time
 from contextlib import contextmanager
 
-from asyncq import Queue, Snooze, current_job
-from tests.chaos.limits import CONCURRENCY, RATES
+from asyncq import Queue, Signal, Snooze, current_job
+from tests.chaos.limits import CONCURRENCY, GUARDED_AT_ONCE, NAP, PLANS, RATES, SIGNALS
 from tests.chaos.log import Log
 
 FOLDER = os.environ["ASYNCQ_CHAOS_FOLDER"]
@@ -95,3 +96,57 @@ LIMITED = [
     queue.task(_limited, name=name, rate=RATES.get(name), concurrency=CONCURRENCY.get(name))
     for name in RATES | CONCURRENCY
 ]
+
+approval = Signal("approval", str)
+type Results = dict[str, str]  # by their names in the plan
+
+
+@queue.task
+async def step(workflow: int, place: str, saw: Results) -> str:
+    """No two attempts give the same result, so `saw` tells which the workflow acted on."""
+    result = secrets.token_hex(6)
+    with logged(workflow=workflow, place=place, saw=saw, result=result):
+        await asyncio.sleep(random.choice([0, 0, 0.02, 0.1]))
+    return result
+
+
+async def _in_a_row(places, saw, workflow=None):
+    for place in places:
+        if place == "rested":
+            await current_job().sleep(NAP)
+        if place in SIGNALS:
+            saw = saw | {place: await current_job().wait(approval)}
+        else:
+            saw = saw | {place: await step(workflow or current_job().id, place, saw)}
+    return saw
+
+
+async def _whole_plan() -> Results:
+    job = current_job()
+    job.then(follower(job.id))
+    return await _in_a_row(PLANS[job.task], {})
+
+
+relay = queue.workflow(_whole_plan, name="relay")
+approved = queue.workflow(_whole_plan, name="approved")
+guarded = queue.workflow(_whole_plan, name="guarded", concurrency=GUARDED_AT_ONCE)
+
+
+@queue.workflow
+async def fan() -> Results:
+    current_job().then(follower(current_job().id))
+    first, second, third = await asyncio.gather(*(_in_a_row(row, {}) for row in ("ab", "cd", "e")))
+    return await _in_a_row(["last"], first | second | third)
+
+
+@queue.workflow
+async def outer() -> Results:
+    current_job().then(follower(current_job().id))
+    nested, own = await asyncio.gather(inner(current_job().id), _in_a_row("ab", {}))
+    return await _in_a_row(["last"], nested | own)
+
+
+@queue.workflow
+async def inner(outer: int) -> Results:
+    current_job().then(follower(current_job().id))
+    return await _in_a_row(PLANS["inner"], {}, outer)

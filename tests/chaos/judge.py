@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
-from tests.chaos.limits import CONCURRENCY, RATES
+from tests.chaos.limits import CONCURRENCY, GUARDED_AT_ONCE, NAP, PLANS, RATES, SIGNALS
 
 _LATENESS = 5_000  # microseconds that a rate may make up
 
@@ -19,8 +20,19 @@ class Attempt:
     key: int | None = None
     claimed: int | None = None
     leader: int | None = None
+    workflow: int | None = None  # a step's outermost
+    place: str | None = None
+    saw: dict[str, str] = field(default_factory=dict)  # what its workflow had been given
+    result: str | None = None
     end: int = 0
     ending: str = "cut off"  # or "done", or "abort"
+
+
+class Workflow(NamedTuple):
+    job: int
+    task: str
+    outermost: int
+    result: dict[str, str] | None  # unless it has not succeeded
 
 
 def grouped(attempts, key):
@@ -44,7 +56,8 @@ class Judge:
     `heirs` has, for each job that merged into a twin after it was stored, that twin.
     """
 
-    def __init__(self, entries, states, heirs=()):
+    def __init__(self, entries, states, heirs=(), workflows=()):
+        self._workflows = {workflow.job: workflow for workflow in workflows}
         self._states, self._heirs = states, dict(heirs)
         self._acks = [
             entry.facts | {"jobs": [self._heirs.get(job, job) for job in entry.facts["jobs"]]}
@@ -59,6 +72,8 @@ class Judge:
         }
         self._attempts = self._read_attempts(entries)
         self._by_job = grouped(self._attempts, lambda attempt: attempt.job)
+        self._steps = [attempt for attempt in self._attempts if attempt.workflow]
+        self._by_place = grouped(self._steps, lambda step: (step.workflow, step.place))
 
     def _read_attempts(self, entries):
         attempts, running, alive_at = [], defaultdict(list), {}
@@ -84,6 +99,10 @@ class Judge:
             *self._needless_reruns(),
             *self._overlaps(),
             *self._exceeded_rates(),
+            *self._steps_not_once(),
+            *self._wrong_results(),
+            *self._short_sleeps(),
+            *self._too_many_guarded(),
         ]
 
     def figures(self):
@@ -99,6 +118,9 @@ class Judge:
             "attempts": len(self._attempts),
             "attempts under a rate": sum(a.task in RATES for a in self._attempts),
             "attempts under a concurrency": sum(a.task in CONCURRENCY for a in self._attempts),
+            "workflows": len(self._workflows),
+            "steps": len(self._by_place),
+            "steps run again after a death": len(self._steps) - len(self._by_place),
             "attempts cut off by a death": endings["cut off"],
             "successes repeated after a death": endings["done"] - len(done),
         }
@@ -106,7 +128,8 @@ class Judge:
     def _lost_jobs(self):
         acknowledged = {job for ack in self._acks for job in ack["jobs"]}
         for job in sorted(acknowledged | self._states.keys() | self._by_job.keys()):
-            if not any(attempt.ending == "done" for attempt in self._by_job.get(job, ())):
+            has_run = any(attempt.ending == "done" for attempt in self._by_job.get(job, ()))
+            if not (has_run or job in self._workflows):
                 yield f"Job {job} was lost: it never ran to its end."
             elif self._states.get(job) != "succeeded":
                 yield f"Job {job} ran, but the store has it as {self._states.get(job)}."
@@ -138,7 +161,8 @@ class Judge:
 
     def _follow_ups_not_once(self):
         followers = grouped(self._attempts, lambda attempt: attempt.leader)
-        for job in {attempt.job for attempt in self._attempts if attempt.task == "leader"}:
+        leaders = {attempt.job for attempt in self._attempts if attempt.task == "leader"}
+        for job in leaders | self._workflows.keys():  # a workflow has one for each ending
             if (count := len({attempt.job for attempt in followers[job]})) != 1:
                 yield f"Job {job} has {count} follow-ups."
 
@@ -180,3 +204,50 @@ class Judge:
                     yield f"The rate {rate.name!r} was exceeded for key {key}, at {at}."
                     break
                 most_behind = max(most_behind, behind)
+
+    def _steps_not_once(self):
+        """A success that a kill kept from the store may be repeated, but none that was acted on."""
+        for (workflow, place), attempts in self._by_place.items():
+            if len(jobs := {attempt.job for attempt in attempts}) > 1:
+                yield f"Step {place!r} of workflow {workflow} became {len(jobs)} jobs."
+        for step in self._steps:
+            for place in step.saw:
+                earlier = self._by_place.get((step.workflow, place))
+                if earlier and earlier[-1].start > step.start:
+                    yield f"Step {place!r} of workflow {step.workflow} ran after it was acted on."
+
+    def _wrong_results(self):
+        claims = [(step.workflow, step.saw) for step in self._steps]
+        for job, task, outermost, result in self._workflows.values():
+            if result is not None:
+                claims.append((outermost, result))
+                if result.keys() != set(PLANS[task]):
+                    yield f"Workflow {job} ended with {sorted(result)}, which is not its plan."
+        for workflow, results in claims:
+            for place, result in results.items():
+                if result != self._right_result(workflow, place):
+                    yield f"Workflow {workflow} got the wrong result for {place!r}: {result!r}."
+
+    def _right_result(self, workflow, place):
+        if place in SIGNALS:
+            return f"{place} for {workflow}"
+        attempts = self._by_place.get((workflow, place))
+        return attempts[-1].result if attempts and attempts[-1].ending == "done" else None
+
+    def _short_sleeps(self):
+        for step in self._steps:
+            if step.place == "rested":
+                before = [a for p in step.saw for a in self._by_place.get((step.workflow, p), ())]
+                if any(step.start < attempt.end + NAP * 1e6 for attempt in before):
+                    yield f"Workflow {step.workflow} woke too early."
+
+    def _too_many_guarded(self):
+        """Its permit spans its life, and so all of its steps and the time between them."""
+        steps = grouped(self._steps, lambda step: step.workflow)
+        lives = [
+            Attempt("", steps[job][0].start, job, task, end=steps[job][-1].end)
+            for job, task, *_ in self._workflows.values()
+            if task == "guarded" and job in steps
+        ]
+        if (most := most_at_once(lives)) > GUARDED_AT_ONCE:
+            yield f"{most} workflows were under way, over their concurrency of {GUARDED_AT_ONCE}."

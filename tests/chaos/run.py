@@ -13,7 +13,8 @@ from asyncq.store.interface import Reader
 from tests.chaos import log
 from tests.chaos.cluster import FAULTS as CLUSTER_FAULTS
 from tests.chaos.fleet import Member
-from tests.chaos.judge import Judge
+from tests.chaos.judge import Judge, Workflow
+from tests.chaos.limits import PLANS
 from tests.support.stores import is_postgres, store_of
 
 WORKERS, PRODUCERS = 3, 2
@@ -51,7 +52,8 @@ async def run(url, folder, jobs, faults, seed, cluster=None):
             await _wait_for_a_start(folder, workers + producers)
             await _inflict(faults, seconds, random.Random(seed), workers, producers, cluster)
             problems = await _finish(queue, workers, producers)
-            states = await _states(queue)
+            infos = await _all_jobs(queue)
+            states = {info.id: info.state for info in infos}
             deadline = time.monotonic() + _LAST_EVENT_WITHIN
             while not heard.keys() >= states.keys() and time.monotonic() < deadline:
                 await asyncio.sleep(0.05)
@@ -66,13 +68,14 @@ async def run(url, folder, jobs, faults, seed, cluster=None):
         for job in named - states.keys():
             with suppress(JobNotFound):  # the judge will report it lost
                 heirs[job] = await queue.job(job).resolve()
+        workflows = [await _workflow(queue, info) for info in infos if info.task in PLANS]
         moves = await store_of(queue).read(Reader.value, "SELECT last_move FROM asyncq_meta")
         counted = {state: await queue.count(state=state) for state in JobState}
     if +Counter(counted) != Counter(states.values()):
         problems.append(f"The counters say {counted}, and the rows {Counter(states.values())}.")
     problems += _damage(url)
     problems += [line for member in workers + producers for line in member.complaints()]
-    judge = Judge(entries, states, heirs)
+    judge = Judge(entries, states, heirs, workflows)
     return problems + judge.violations(), judge.figures() | {"entries in the claim log": moves}
 
 
@@ -92,8 +95,12 @@ async def _tend(fleet, seconds):
 
 async def _wait_for_a_start(folder, fleet):
     deadline = time.monotonic() + _STALLED_AFTER
-    while not log.read(folder, "worker*") and time.monotonic() < deadline:
+    while not _has_a_step_started(folder) and time.monotonic() < deadline:
         await _tend(fleet, 0.1)
+
+
+def _has_a_step_started(folder):
+    return any("workflow" in entry.facts for entry in log.read(folder, "worker*"))
 
 
 async def _inflict(faults, seconds, dice, workers, producers, cluster):
@@ -126,11 +133,16 @@ async def _finish(queue, workers, producers):
             return [f"The run stalled: {[(job.id, job.state, job.reason) for job in stuck]}"]
 
 
-async def _states(queue):
-    states, page = {}, [None]
+async def _workflow(queue, info):
+    result = await queue.job(info.id).result() if info.state == "succeeded" else None
+    return Workflow(info.id, info.task, info.workflow or info.id, result)
+
+
+async def _all_jobs(queue):
+    infos, page = [], [None]
     while page := await queue.jobs(limit=5_000, before=page[-1]):
-        states |= {info.id: info.state for info in page}
-    return states
+        infos += page
+    return infos
 
 
 def _damage(url):
