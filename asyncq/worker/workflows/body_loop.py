@@ -139,7 +139,9 @@ class BodyLoop(_RefusingLoop):  # type: ignore[misc]
         return self._number
 
     def _close_generator(self, generator: AsyncGenerator[Any]) -> None:
-        self.create_task(generator.aclose(), context=self._context.copy())
+        # A replay could not repeat what the garbage collector did between two runs.
+        if asyncio._get_running_loop() is self:
+            self.create_task(generator.aclose(), context=self._context.copy())
 
     # What asyncio uses
 
