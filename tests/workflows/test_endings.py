@@ -325,3 +325,21 @@ async def test_no_step_starts_after_a_cancel_or_a_pause(queue, steps, monkeypatc
         release.set()
         await reaches(job, "cancelled" if change == "cancel" else "ready")
     assert (steps.ran, (await step_states(queue, job))[0]) == ([], "succeeded")
+
+
+@pytest.mark.parametrize("cancel_at", [10, 40])
+async def test_a_cancel_and_the_timeout_do_not_abort_each_others_cleanup(
+    queue, box, steps, cancel_at
+):
+    @queue.workflow(timeout=30)
+    async def bounded() -> None:
+        try:
+            await asyncio.sleep(500)
+        finally:
+            await steps.take_minutes("undo", 1)
+
+    job = await queue.enqueue(bounded())
+    await box.advance(cancel_at)
+    await job.cancel()
+    await box.advance(1000)
+    assert (await state(job), steps.ran) == ("cancelled", ["undo"])

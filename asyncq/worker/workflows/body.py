@@ -239,11 +239,11 @@ class Body:
         self.loop.now, self.last_seen = record.at, record.seq
         self.sightings += 1
         if entry is None:
-            if record.kind == "cancel":
-                self.was_cancelled = True
-            else:
-                self.is_overtime, self._deadline = True, NEVER
-            self._main.cancel()
+            if not (self.was_cancelled or self.is_overtime):  # or it would abort the cleanup
+                self._main.cancel()
+            self.was_cancelled |= record.kind == "cancel"
+            self.is_overtime |= record.kind == "overtime"
+            self._deadline = NEVER
         elif not entry.is_over:
             entry.is_over = True
             del self.open[entry.position]
