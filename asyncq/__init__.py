@@ -9,7 +9,7 @@ lazy import asyncq.web as web
 lazy from asyncq.client.job import Job
 lazy from asyncq.client.queue import Queue
 lazy from asyncq.tasks.current_job import CurrentJob, current_job
-lazy from asyncq.tasks.decorator import task, workflow
+lazy from asyncq.tasks.decorator import batch, task, workflow
 lazy from asyncq.tasks.signals import Signal
 lazy from asyncq.tasks.task import Call, Task, TaskOptions, WorkflowOptions
 lazy from asyncq.values.errors import (
@@ -29,7 +29,7 @@ lazy from asyncq.values.errors import (
     UsageError,
 )
 lazy from asyncq.values.info import Event, Failure, JobInfo, JobState
-lazy from asyncq.values.limits import Concurrency, Rate, Snooze
+lazy from asyncq.values.limits import Concurrency, Ordered, Rate, Snooze
 lazy from asyncq.values.overview import Overview, Sample
 lazy from asyncq.values.workflows import HistoryEntry
 lazy from asyncq.worker.worker import Worker
@@ -37,7 +37,8 @@ lazy from asyncq.worker.worker import Worker
 __all__ = [
     "AsyncqError", "AttemptStopped", "Call", "Concurrency", "CurrentJob", "Deadlock", "Event",
     "Fail", "Failure", "HistoryEntry", "InvalidArguments", "InvalidResult", "Job", "JobFailed",
-    "JobInfo", "JobNotFound", "JobState", "Overview", "ProcessDied", "Queue", "QueueFull", "Rate",
-    "Sample", "SessionExpired", "Signal", "Snooze", "StoreError", "StoreUnavailable", "Task",
-    "TaskOptions", "UsageError", "Worker", "WorkflowOptions", "current_job", "task", "workflow",
+    "JobInfo", "JobNotFound", "JobState", "Ordered", "Overview", "ProcessDied", "Queue",
+    "QueueFull", "Rate", "Sample", "SessionExpired", "Signal", "Snooze", "StoreError",
+    "StoreUnavailable", "Task", "TaskOptions", "UsageError", "Worker", "WorkflowOptions", "batch",
+    "current_job", "task", "workflow",
 ]  # fmt: skip

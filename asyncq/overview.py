@@ -7,12 +7,13 @@ from asyncq.values.overview import (
     Overview,
     Sample,
     ScheduleSummary,
+    Setting,
     TaskSummary,
     WorkerState,
     WorkerSummary,
 )
 
 __all__ = [
-    "FlowShare", "Histogram", "LimitUse", "Overview", "Sample", "ScheduleSummary", "TaskSummary",
-    "WorkerState", "WorkerSummary",
+    "FlowShare", "Histogram", "LimitUse", "Overview", "Sample", "ScheduleSummary", "Setting",
+    "TaskSummary", "WorkerState", "WorkerSummary",
 ]  # fmt: skip

@@ -14,7 +14,7 @@ PUBLIC = {
         HistoryEntry InvalidArguments InvalidResult Job JobFailed JobInfo JobNotFound JobState
         Overview ProcessDied Queue QueueFull Rate Sample SessionExpired Signal Snooze StoreError
         StoreUnavailable Task TaskOptions UsageError Worker WorkflowOptions current_job task
-        workflow
+        workflow Ordered batch
     """,
     "asyncq.testing": "Sandbox sandbox",
 }

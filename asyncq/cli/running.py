@@ -122,6 +122,6 @@ def _log_start(queue: Queue, tasks: list[Task[Any, Any]], concurrency: int) -> N
         limits = "; ".join(limit.label for limit in client_of(queue).registry.all_limits(task))
         log.info("Task %s%s", task.name, f", limited by {limits}" if limits else "")
     for schedule in client_of(queue).registry.schedules.values():
-        log.info("Schedule %s: %s", schedule.task, schedule.timing)
+        log.info("Schedule %s: %s", schedule.task, schedule.timing.text)
     if not tasks:
         log.warning("The queue has no tasks. Import the modules that define them.")

@@ -40,7 +40,10 @@ async def enqueue(
     name = client.store.name
     if connection is None and (body := body_in(name)):
         return _handles(client, await _enqueue_once(body, calls, options, verb))
-    submission = with_options(await _collect(calls, verb, name), options, verb, name)
+    if options.get("idempotency_key") is None:
+        submission = with_options(await _collect(calls, verb, name), options, verb, name)
+    else:
+        submission = submit(calls, options, verb, name)
     if not submission.drafts:
         return []
     with _traced(submission) as submission:

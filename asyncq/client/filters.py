@@ -1,16 +1,23 @@
 """The filters that `jobs`, `count`, `cancel`, `retry` and `delete` share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
+from datetime import datetime
 from typing import Any, TypedDict
+
+from pydantic_core import from_json, to_json
 
 from asyncq.tables.search import ALL_STATES, Selection
 from asyncq.tasks.codec import Handle
 from asyncq.tasks.task import Task
-from asyncq.values.checks import check_integer, check_name
+from asyncq.values.checks import check_integer, check_name, digest, storable
 from asyncq.values.errors import UsageError, bad_option
 from asyncq.values.info import FINISHED, UNFINISHED, JobState
+from asyncq.values.times import instant
 
 LEFT_OUT: Any = sentinel("LEFT_OUT")
+
+
+_TIMES = ("created_after", "created_before")
 
 
 class Filters(TypedDict, total=False):
@@ -21,6 +28,11 @@ class Filters(TypedDict, total=False):
     as_user: bool | None
     unfinished: bool | None
     workflow: int | Handle | None
+    args: Mapping[str, Any] | None
+    error: str | None
+    idempotency_key: str
+    created_after: datetime | None
+    created_before: datetime | None
 
 
 def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selection:
@@ -39,12 +51,16 @@ def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selec
         owner("session", filters.get("session", LEFT_OUT)),
         filters.get("as_user"),
         None if workflow is None else check_integer("workflow", getattr(workflow, "id", workflow)),
+        _arguments(filters.get("args")),
+        _text(filters.get("error")),
+        (key := owner("idempotency_key", filters.get("idempotency_key", LEFT_OUT))) and digest(key),
+        *(None if (at := filters.get(name)) is None else instant(name, at) for name in _TIMES),
     )
 
 
 def to_change(verb: str, filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selection:
     chosen = to_selection(filters, tasks)
-    if all(value is None for value in filters.values()):
+    if all(value is None or value == {} for value in filters.values()):
         raise UsageError(f"{verb}() needs a filter, such as task=, group= or state=.")
     return chosen
 
@@ -53,13 +69,44 @@ def owner(what: str, value: Any) -> str | None:
     """A group or session to filter by. None is refused: a missing cookie must not mean "all"."""
     if value is None:
         raise UsageError(
-            f"{what}=None would match everyone's jobs. Pass a {what}, or leave the filter out."
+            f"{what}=None would match everyone's jobs. Pass the {what}, or leave the filter out."
         )
     return None if value is LEFT_OUT else check_name(what, value)
 
 
 def task_name(task: Task[Any, Any] | str) -> str:
     return task.name if isinstance(task, Task) else check_name("task", task)
+
+
+def _arguments(given: Any) -> dict[str, Any] | None:
+    if given is None:
+        return None
+    if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
+        raise bad_option("args", 'arguments by name, such as {"order_id": 7}', given)
+    return {name: _as_json(value) for name, value in given.items()} or None
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Set):
+        return {to_json(_as_json(item)) for item in value}
+    try:
+        return from_json(
+            to_json(
+                value,
+                by_alias=False,
+                bytes_mode="base64",
+                inf_nan_mode="strings",
+                fallback=lambda job: job.ref.id,
+            )
+        )
+    except ValueError:
+        raise bad_option("A value in args", "one that a job can have", value) from None
+
+
+def _text(given: Any) -> str | None:
+    if given is not None and not (isinstance(given, str) and given):
+        raise bad_option("error", "some text that the error contains", given)
+    return given and storable(given)
 
 
 def _names(task: Task[Any, Any] | str, tasks: Mapping[str, Task[Any, Any]]) -> tuple[str, ...]:

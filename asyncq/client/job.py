@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from functools import cache
 from typing import Any, get_args, overload
 
@@ -25,9 +26,9 @@ from asyncq.tasks.signals import Signal, check_signal
 from asyncq.tasks.workflow_body import body_in
 from asyncq.values.checks import check_integer, check_name
 from asyncq.values.drafts import JobRef, Sending, Target
-from asyncq.values.errors import InvalidResult, JobFailed, JobNotFound
+from asyncq.values.errors import InvalidResult, JobFailed, JobNotFound, UsageError
 from asyncq.values.info import Failure, JobInfo
-from asyncq.values.times import SECOND, Duration, duration
+from asyncq.values.times import SECOND, Duration, duration, instant
 from asyncq.values.workflows import HistoryEntry
 lazy from asyncq.client.transactional import send_on
 
@@ -149,6 +150,25 @@ class Job[R]:
         """
         position = None if from_step is None else check_integer("from_step", from_step, 0)
         return await self._change_with_descendants(commands.retry_by_handle, position)
+
+    async def reschedule(
+        self,
+        *,
+        delay: Duration | None = None,
+        at: datetime | None = None,
+        priority: int | None = None,
+    ) -> bool:
+        """Change when a job is due, or its priority. False if it is running or finished."""
+        if (delay is not None and at is not None) or (delay, at, priority) == (None, None, None):
+            raise UsageError(
+                "reschedule() takes delay= or at=, priority=, or a time and a priority."
+            )
+        return await self._change_with_descendants(
+            commands.reschedule,
+            None if delay is None else duration("delay", delay),
+            None if at is None else instant("at", at),
+            None if priority is None else check_integer("priority", priority),
+        )
 
     async def delete(self) -> bool:
         """Delete the job if it is finished and no other needs it, and tell whether it was."""

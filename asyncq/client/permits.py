@@ -10,7 +10,9 @@ from asyncq.tables.job_store import JobStore
 from asyncq.values.errors import UsageError
 from asyncq.values.keys import limit_key
 from asyncq.values.limits import Limit
-from asyncq.values.times import SECOND
+from asyncq.values.times import NEVER, SECOND
+
+_LOOK_AGAIN = SECOND * 9 // 10  # during a long wait, in case the limit has been raised
 
 type Sleep = Callable[[int], Awaitable[None]]
 
@@ -27,7 +29,7 @@ class Permits:
             weakref.WeakValueDictionary()
         )
 
-    async def acquire(self, store: JobStore, limit: Limit, key: object) -> None:
+    async def acquire(self, store: JobStore, limit: Limit, key: object, cost: float) -> None:
         if (key is None) != (limit.key_id is None):
             fix = "has a key, so pass key=" if key is None else "has no key, so leave key= out"
             raise UsageError(f"In acquire(), {limit.label} {fix}.")
@@ -35,13 +37,18 @@ class Permits:
         # Only the first in line asks the store, so callers are served in order and cost nothing.
         line = self._lines.setdefault((asyncio.get_running_loop(), gate), asyncio.Lock())
         async with line if self._in_line else nullcontext():
-            tries = 0
+            losses, expected = 0, NEVER
             while True:
-                book = tries >= 2
-                got, wait = await store.write(acquiring.acquire, limit, gate, book)
-                tries += 1
+                book = losses >= 2
+                got, wait = await store.write(acquiring.acquire, limit, gate, cost, book)
+                if not got and wait > _LOOK_AGAIN + acquiring.BOOK_AHEAD and self._in_line:
+                    losses += cost > 1 and wait > expected
+                    expected = wait - _LOOK_AGAIN + acquiring.BOOK_AHEAD
+                    await self.sleep(_LOOK_AGAIN)
+                    continue
+                losses += 1
                 if wait:
-                    early = acquiring.BOOK_AHEAD // 2 if tries >= 2 and not got else 0
+                    early = acquiring.BOOK_AHEAD // 2 if losses >= 2 and not got else 0
                     await self.sleep(max(wait - early, 0))
                 if got:
                     return

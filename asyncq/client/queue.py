@@ -22,28 +22,31 @@ from asyncq.client.client import Client
 from asyncq.client.enqueueing import Blocking, enqueue, enqueue_one
 from asyncq.client.filters import LEFT_OUT, Filters, owner, task_name, to_change, to_selection
 from asyncq.client.job import Job
-from asyncq.lifecycle import commands, pruning, resuming
+from asyncq.client.steering import Steering
+from asyncq.lifecycle import pruning, resuming
 from asyncq.reports import history, overview
 from asyncq.store.location import locate
 from asyncq.tables.job_store import JobStore
 from asyncq.tables.sessions import Expiry
+from asyncq.tasks.batches import to_batching
 from asyncq.tasks.current_job import ambient_session, submit_alone
-from asyncq.tasks.decorator import TaskDecorator
+from asyncq.tasks.decorator import BatchDecorator, TaskDecorator
 from asyncq.tasks.drafting import JobOptions
 from asyncq.tasks.registry import Registry, as_hook
 from asyncq.tasks.task import Call, Task, TaskOptions, WorkflowOptions
 from asyncq.values.checks import MAX_INTEGER, check_integer, check_name, digest
 from asyncq.values.errors import UsageError, bad_option
 from asyncq.values.info import Event, JobInfo
-from asyncq.values.limits import Rate, as_rates
+from asyncq.values.keys import KeyLike
+from asyncq.values.limits import Rate, as_rates, check_cost
 from asyncq.values.overview import Overview, Sample
-from asyncq.values.schedules import Schedule
+from asyncq.values.schedules import Schedule, Timing, default_name
 from asyncq.values.times import Duration, duration
 lazy from asyncq.client.copying import back_up, copy
 lazy from asyncq.worker.worker import Worker
 
 
-class Queue:
+class Queue(Steering):
     """A set of tasks and the store of their jobs. Constructing one does no I/O.
 
     `url` is a path, `sqlite:///path` or `postgresql://…`; by default `$ASYNCQ_URL`, else
@@ -106,6 +109,19 @@ class Queue:
         decorator = TaskDecorator(options, self._registry.add, is_workflow=True)
         return decorator if fn is None else decorator(fn)
 
+    def batch(
+        self,
+        size: int = 100,
+        wait: Duration = 1,
+        key: KeyLike | None = None,
+        **options: Unpack[TaskOptions],
+    ) -> BatchDecorator:
+        """Define a task whose function takes the items of up to `size` jobs at once.
+
+        They start when that many of one group and `key` are ready, or the oldest has waited `wait`.
+        """
+        return BatchDecorator(to_batching(size, wait, key), options, self._registry.add)
+
     @property
     def tasks(self) -> Mapping[str, Task[Any, Any]]:
         return MappingProxyType(self._registry.tasks)
@@ -129,9 +145,12 @@ class Queue:
         name: str | None = None,
     ) -> None:
         """Have this queue's workers enqueue `call` once for each tick."""
-        submission = submit_alone(call, self._store.name)
-        fingerprint = call.task.signature.fingerprint_of(call.draft.args, self._client)
-        self._registry.add_schedule(Schedule(submission, fingerprint, cron, every, timezone, name))
+        submission = submit_alone(call, {}, self._store.name)
+        timing = Timing(cron, every, timezone)
+        if name is None:
+            fingerprint = call.task.signature.fingerprint_of(call.draft.args, self._client)
+            name = default_name(call.task.name, fingerprint, timing)
+        self._registry.add_schedule(Schedule(name, submission, timing))
 
     def on_worker[G: Callable[..., AsyncIterator[Any]]](self, generator: G) -> G:
         """Wrap each worker's life. What the generator yields is `current_job().resources`."""
@@ -275,25 +294,17 @@ class Queue:
         """Do now what workers do by themselves, and tell how many jobs were removed."""
         age = self._client.keep if keep is None else duration("keep", keep)
         await pruning.sweep(self._store, age)
-        return (await pruning.prune(self._store, age)).removed
-
-    async def pause(self, task: Task[Any, Any] | str) -> None:
-        """Start no more jobs of the task, on any worker, until `resume`."""
-        await self._store.write(commands.set_paused, task_name(task), True)
-
-    async def resume(self, task: Task[Any, Any] | str) -> None:
-        await self._store.write(commands.set_paused, task_name(task), False)
+        return (await pruning.prune(self._store, age, self._registry.keeps)).removed
 
     async def end_session(self, session: str, /) -> int:
         """Expire the session's `as_user` jobs for good, and tell how many were queued."""
         expiry = Expiry(digest(check_name("session", session)), MAX_INTEGER)
         return await resuming.finish_expiry(self._store, expiry)
 
-    async def acquire(self, rate: Rate, key: object = None) -> None:
-        """Wait for a permit of a named rate, and spend it, outside any job."""
-        await self._client.permits.acquire(
-            self._store, self._registry.named_limit(rate, "acquire()"), key
-        )
+    async def acquire(self, rate: Rate, key: object = None, *, cost: float = 1) -> None:
+        """Wait for `cost` permits of a named rate, and spend them, outside any job."""
+        limit = self._registry.named_limit(rate, "acquire()")
+        await self._client.permits.acquire(self._store, limit, key, check_cost("cost", cost))
 
     # Safeguarding
 
@@ -321,10 +332,6 @@ class Queue:
         """For `FastAPI(lifespan=queue.lifespan)`: a worker that lives as long as the app."""
         async with self, self.worker():
             yield
-
-    @property
-    def _store(self) -> JobStore:
-        return self._client.store
 
 
 def client_of(queue: Queue) -> Client:

@@ -12,7 +12,7 @@ from asyncq.store.store import check_caller
 from asyncq.tables import callers_transaction
 from asyncq.tables.job_store import JobStore
 from asyncq.tasks.current_job import running_attempt
-from asyncq.values.drafts import Sending, Submission
+from asyncq.values.drafts import Sending, Submission, counts_from_enqueue
 from asyncq.values.errors import AsyncqError, AttemptStopped, JobNotFound, StoreError
 
 
@@ -26,9 +26,9 @@ async def enqueue_on(
                 raise AttemptStopped(stopped.job)
         ids = await callers_transaction.reserve_ids(borrowed, store, len(submission.drafts))
         token = secrets.token_hex(8)
-        if (options := submission.options).delay:
-            now = await store.time()
-            submission = submission._replace(options=options._replace(enqueued_at=now))
+        if counts_from_enqueue(submission):
+            dated = submission.options._replace(enqueued_at=await store.time())
+            submission = submission._replace(options=dated)
         await callers_transaction.add_to_inbox(borrowed, ids[0], token, pack(submission, ids))
     return ids, token
 

@@ -6,9 +6,10 @@ start a job twice or pass a limit. An optimistic claim that loses a race is take
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from heapq import nsmallest
 
+from asyncq.dispatch import batching
 from asyncq.dispatch.lane import Claim, KnownTask, Lane
 from asyncq.dispatch.lane_cache import LaneCache
 from asyncq.dispatch.lane_feed import LaneFeed
@@ -17,10 +18,12 @@ from asyncq.tables import lane_changes, lane_reservations, lanes
 from asyncq.tables.claims import HeadReader, ReadyJob
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.settings import Settings
 from asyncq.values.times import MILLISECOND, NEVER
 
 _LANES_AT_ONCE = 2_000
 _DEEP = 1_000  # jobs to read ahead during a fast drain, shared out among the lanes
+_MOST_JOBS = 10_000  # in the batches of one claim
 _PLENTY = 200  # of those, so that rivals will hardly have emptied the lane since
 _CONTESTED_FOR = 20
 _LOOK_AGAIN = 10 * MILLISECOND
@@ -33,17 +36,18 @@ class Claimer:
         worker: int,
         tasks: Mapping[str, KnownTask],
         paused: frozenset[str],
+        settings: Settings,
         heads: HeadReader,
         only_awaited: bool = False,
     ) -> None:
         self.paused = paused
         self.served = served = {name: task for name, task in tasks.items() if name not in paused}
-        self._cache = cache = LaneCache(worker, served, only_awaited)
+        self._cache = cache = LaneCache(worker, served, settings, only_awaited)
         self.feed, self.gates, self.refused = LaneFeed(cache), cache.gates, cache.refused
         self._worker, self._heads, self._queue = worker, heads, cache.queue
         self._emptied: list[Lane] = []
         self._loaded: dict[Lane, None] = {}
-        self._read_deep = False
+        self._read_deep = self._is_cut_short = False
         self._contested = 0  # for this many more reads, it reserves lanes
         self._lead = 0  # how many lanes rivals took between its last two reservations
         self._reserved: set[Lane] = set()
@@ -60,6 +64,22 @@ class Claimer:
     def may_have_news(self, work: UnitOfWork) -> bool:
         has_entered = work.optimistic and work.optimistic.notes
         return bool(work.meta.last_lane > self.feed.version or has_entered or self.feed.has_more)
+
+    def reconsider(self, subjects: Set[str]) -> None:
+        """The settings of those subjects have changed."""
+        while self._passed_over:
+            self._cache.put_first(self._passed_over.pop())
+        self._cache.reconsider(subjects)
+
+    async def count_untouchable(self, work: UnitOfWork) -> int:
+        """The ready jobs of its tasks that are paused by group, or that it has refused."""
+        versions = [v for versions in self._cache.dormant.paused.values() for v in versions]
+        paused = (
+            [row.id for row in await lane_changes.by_version(work, versions)] if versions else []
+        )
+        return await self.refused.count_jobs(work) + (
+            await lanes.count_jobs(work, paused) if paused else 0
+        )
 
     def find_only_rival(self, work: UnitOfWork) -> Collection[Lane] | None:
         """The one lane that could want a slot now, if any. None if there may be more."""
@@ -85,6 +105,7 @@ class Claimer:
             self._emptied += await self._cache.rekey(work)
         await work.flush()
         claims: list[Claim] = []
+        self._is_cut_short = False
         await self.feed.read(work, self._heads, free)
         caught_up = work.meta.last_lane <= self.feed.version
         if own := lanes.take_own_entries(work):
@@ -94,6 +115,7 @@ class Claimer:
         await self._follow_others(work, caught_up)
         while self._passed_over:
             self._cache.put_first(self._passed_over.pop())
+        self.gates.reopen(work.refunded_gates)
         if free:
             self.feed.favour_lone_lanes()
             await self.gates.look_for_freed_permits(work)
@@ -106,7 +128,7 @@ class Claimer:
         if self._passed_over:
             opens = min(opens, work.now + _LOOK_AGAIN)
         unfinished = not caught_up or self._cache.unkeyed or len(self._emptied) >= _LANES_AT_ONCE
-        return claims, work.now if unfinished else opens if free else NEVER
+        return claims, work.now if unfinished or self._is_cut_short else opens if free else NEVER
 
     async def finish(self, work: UnitOfWork, expects_news: bool) -> None:
         """Call it once the claims are recorded."""
@@ -157,6 +179,8 @@ class Claimer:
         if len(entries) > _FEW_LANES:
             return False
         for row, ids in entries:
+            if self._cache.settings.is_paused(row.group) or row.batch:
+                continue
             if self._cache.may_serve(row) and not row.refused_by and (lane := self._cache.add(row)):
                 self._own.append(lane)
                 oldest = nsmallest(free + 1, ids)
@@ -201,19 +225,25 @@ class Claimer:
     ) -> int:
         queue, gates = self._queue, self.gates
         busy: dict[str, int] = {}
+        queue.slots, room = free, _MOST_JOBS
         for lane, count in Counter(running.values()).items():
             busy[lane.flow] = busy.get(lane.flow, 0) + count
             busy[lane.stream] = busy.get(lane.stream, 0) + count
+            queue.slots += count if lane.flow else 0
+        is_weighted = bool(self._cache.settings)
         # Among equal lanes, turns of one job come out the same as one turn of an equal share.
         share = free // len(queue) if self._read_deep and not running and queue.are_peers() else 0
-        while free and queue and len(self._emptied) < _LANES_AT_ONCE:
+        while free and queue and len(self._emptied) < _LANES_AT_ONCE and room > 0:
             lane = queue.next(busy)
             most = gates.allow(lane, free) if lane.gates else free
             if not most:
                 continue
             ready = lane.jobs
-            if not ready:
+            if not ready or (lane.batch and len(ready) < lane.batch.size and not lane.complete):
                 await self._read_ahead(work, lane, free)
+                continue
+            if lane.batch and (due_at := batching.due_at(lane)) > work.now:
+                self._cache.shelve(lane, due_at, free)
                 continue
             if lane.suspect == LAST_CHANCE:
                 if claims:
@@ -222,6 +252,8 @@ class Claimer:
                 free = most = 1
             if len(queue) > 1:
                 most = 1 if lane.stream in busy else min(share, free)
+            if lane.batch:
+                most = lane.batch.size
             if most > 1:
                 taken = ready[: -most - 1 : -1]
                 del ready[-most:]
@@ -230,31 +262,44 @@ class Claimer:
             claims.append(Claim(lane, taken))
             if lane not in self._taken:
                 self._taken[lane], lane.taken_from = None, lane.head
-            count = len(taken)
+            count = 1 if lane.batch else len(taken)
             free -= count
-            lane.run += count
+            lane.run += len(taken)
             busy[lane.flow] = busy.get(lane.flow, 0) + count
             busy[lane.stream] = busy.get(lane.stream, 0) + count
             lane.head = ready[-1].id if ready else taken[-1].id + 1
             queue.move(lane, last=True)
+            if is_weighted:
+                queue.charge(lane, count)
             if lane.gates:
                 gates.spend(lane, count, free)
             if not ready and lane.complete:
                 self._drop(lane, free)
+            elif lane.batch and lane.cost_ids:
+                lane.jobs = []  # the next batch's costs are read with it
+            if lane.batch:
+                room -= len(taken)
+        self._is_cut_short = room <= 0
         return free
 
     async def _read_ahead(self, work: UnitOfWork, needed: Lane, free: int) -> None:
         """Read the first jobs of `needed`, and of the lanes that will probably follow it."""
         reserves = self._contested and work.optimistic and len(self._queue) > free
-        wanted = {needed.id: needed}
+        wanted, needed.jobs = {needed.id: needed}, []
         if len(self._queue) > 1:
             # Others may have drained any number of them, so look further for each that was empty.
             ahead = free + 2 * self._lead if reserves else max(free, len(self._emptied))
-            wanted |= {lane.id: lane for lane in self._queue.upcoming(ahead) if not lane.jobs}
+            upcoming = self._queue.upcoming(ahead)
+            wanted |= {
+                lane.id: lane for lane in upcoming if not lane.jobs and lane.batch == needed.batch
+            }
         # One more than their share shows whether a lane goes on, and with which job.
         depth = -(-free // len(wanted)) + 1
         if self._read_deep:
             depth = max(depth, min(_DEEP // len(self._queue), 8 * needed.run))
+        if batch := needed.batch:
+            batches = 1 if needed.cost_ids else -(-free // len(wanted))
+            depth = max(min(batches * batch.size, _MOST_JOBS // len(wanted)), batch.size) + 1
         if reserves:
             got, found = await self._reserve(work, list(wanted.values()), free, depth)
             wanted = {lane.id: lane for lane in got}
@@ -273,6 +318,8 @@ class Claimer:
         for lane in wanted.values():
             if lane.jobs:
                 lane.head, lane.complete = lane.jobs[-1].id, len(lane.jobs) < depth
+                if lane.batch and lane.cost_ids:
+                    await batching.add_up_costs(work, lane)
             else:
                 self._drop(lane, free)
 

@@ -13,15 +13,17 @@ from asyncq.dispatch.lane import SUSPECTS, Claim, KnownTask, Lane
 from asyncq.dispatch.poll import PollRequest, PollResponse, WorkerSnapshot
 from asyncq.dispatch.rate_limiting import rivals_among
 from asyncq.dispatch.residency import Residency
-from asyncq.lifecycle import crash_recovery, endings, result_waits, workflow_news
+from asyncq.dispatch.settings_feed import SettingsFeed
+from asyncq.lifecycle import crash_recovery, endings, result_waits
 from asyncq.lifecycle.endings import Outcome
 from asyncq.lifecycle.schedules import Timetable
-from asyncq.lifecycle.transitions import place
-from asyncq.tables import backlog, counts, jobs, task_settings, workers, workflows
+from asyncq.lifecycle.transitions import place, ring
+from asyncq.tables import backlog, counts, jobs, task_settings, workers
 from asyncq.tables.claims import ClaimWriter, HeadReader, ReadyJob
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
 from asyncq.values.schedules import Schedule
+from asyncq.values.settings import EVERYTHING, THROTTLE
 from asyncq.values.times import MILLISECOND, NEVER
 
 _DUE_AT_ONCE = 1_000
@@ -39,9 +41,11 @@ class Dispatcher:
         self.stored_limits: Mapping[Limit, Limit] | None = None
         self._token, self._slots, self._tasks, self._schedules = token, slots, tasks, known
         self._writer = ClaimWriter()
-        self.claimer = Claimer(0, tasks, frozenset(), self._writer.heads)
+        self._feed = SettingsFeed()
+        self.claimer = Claimer(0, tasks, frozenset(), self._feed.settings, self._writer.heads)
         self._awaited_claimer: Claimer | None = None  # for the slots that handlers lend
-        self._has_limits = any(task.limits for task in tasks.values())
+        self._code_has_limits = any(task.limits for task in tasks.values())
+        self._has_batches = any(task.batch for task in tasks.values())
         self._timetable = Timetable(())
         self._held_back = 0
         self._expected: WorkerSnapshot | None = None
@@ -56,6 +60,10 @@ class Dispatcher:
         return any(
             each and each.gates.awaits_others for each in (self.claimer, self._awaited_claimer)
         )
+
+    @property
+    def _has_limits(self) -> bool:
+        return self._code_has_limits or self._feed.settings.has_throttles
 
     async def poll(
         self, work: UnitOfWork, before: WorkerSnapshot, request: PollRequest
@@ -72,13 +80,18 @@ class Dispatcher:
         paused, cancel = before.paused, []
         residency = Residency(before, request)
         notices = work.current_notices()  # any that this poll gives are for the next one
-        if noticed := notices != before.notices:
-            if before.worker and not await self._is_remembered(work, before):
-                return PollResponse(WorkerSnapshot())  # its jobs are no longer its own
+        noticed = notices != before.notices
+        if noticed and before.worker and not await self._is_remembered(work, before):
+            return PollResponse(WorkerSnapshot())  # its jobs are no longer its own
+        if not trusted:
+            self._feed = SettingsFeed()  # it may have read what was then rolled back
+        if noticed := noticed or self._feed.is_behind:
+            await self._follow_settings(work, before.running)
             paused = await self._paused_tasks(work)
             own = [*before.running, *before.residents]
             cancel = await jobs.find_cancelled(work, own) if own else []
-            await residency.check(work, paused)
+            self._timetable.look_again()
+            await residency.check(work, paused, self._feed.settings)
         if not trusted or paused != self.claimer.paused:
             await self._start_afresh(work, worker, paused)
 
@@ -101,7 +114,8 @@ class Dispatcher:
             work, worker, request, running, residency, waiting, direct
         )
 
-        has_room = len(running) < self._slots and request.free_slots > 0
+        followers = sum(not lane.flow for lane in running.values()) if self._has_batches else 0
+        has_room = len(running) - followers < self._slots and request.free_slots > 0
         after = WorkerSnapshot(
             *(worker, notices, meta.epoch, work.now, work.now, paused, running),
             residents=residency.lanes,
@@ -110,13 +124,13 @@ class Dispatcher:
             wants=self.claimer.gates.wants() if has_room else {},
         )
         changed = bool(claims or request.turns or residency.evicted)
-        if not await self._publish(work, before, after, request, changed):
+        if not await self._publish(work, before, after, request, changed, followers):
             after = after._replace(published_at=before.published_at or work.now)
         await self._writer.end(work, running)
         is_idle = not (running or residency.lanes)
         empty = request.until_empty and is_idle and await self._is_empty(work, paused)
         wake_at = min(next_tick, opens, self.claimer.refused.next_look)
-        if meta.notices != notices or work.has_freed_permits:
+        if meta.notices != notices or work.has_freed_permits or self._feed.is_behind:
             wake_at = work.now
         response = PollResponse(
             *(after, claims, cancel, wake_at, empty, work.has_left_cascades),
@@ -184,7 +198,23 @@ class Dispatcher:
             work.meta.epoch == before.epoch or seen_at == before.published_at
         )
 
+    async def _follow_settings(self, work: UnitOfWork, running: Mapping[int, Lane]) -> None:
+        if not (subjects := await self._feed.read(work)):
+            return
+        self.claimer.reconsider(subjects)
+        self._awaited_claimer = None
+        # Jobs that began before a throttle count towards it too.
+        for lane in set(running.values()):
+            if lane.flow and (task := self._tasks.get(lane.task)):
+                throttles = self._feed.settings.throttles(task.names[0], lane.group)
+                lane.holds = (
+                    *(gate for gate in lane.holds if not gate.startswith(THROTTLE)),
+                    *(gate for limit, gate, _ in throttles if not limit.interval),
+                )
+
     async def _paused_tasks(self, work: UnitOfWork) -> frozenset[str]:
+        if self._feed.settings.get("pause", EVERYTHING):
+            return frozenset(self._tasks)
         paused = await task_settings.read_paused(work)
         tasks = self._tasks.items()
         return frozenset(name for name, task in tasks if name in paused or task.names[0] in paused)
@@ -199,10 +229,12 @@ class Dispatcher:
                 for name, task in self._tasks.items()
             }
         await self._writer.forget(work)
-        self.claimer = Claimer(worker, self._tasks, paused, self._writer.heads)
+        self.claimer = Claimer(worker, self._tasks, paused, self._feed.settings, self._writer.heads)
         self._awaited_claimer, self._timetable = None, Timetable(self._schedules)
         await workers.describe(work, worker, list(self._tasks), list(self._timetable.by_name))
-        await task_settings.set_limits(work, {name: t.limits for name, t in self._tasks.items()})
+        await task_settings.describe(
+            work, {name: (t.limits, t.keep) for name, t in self._tasks.items()}
+        )
 
     async def _record_endings(
         self,
@@ -246,9 +278,11 @@ class Dispatcher:
         """Give the steps that start at once, and add them to `running`."""
         may_start = not (work.is_absent(self._token) or work.meta.next_due <= work.now)
         may_start &= not any(lane.suspect for lane in running.values())
-        free = request.free_slots if may_start else 0
+        free = request.free_slots if may_start and not self._feed.is_behind else 0
         rivals = partial(self.claimer.find_only_rival, work)
-        direct = DirectStarts(worker, free, self.claimer.served, residency.lanes, rivals)
+        direct = DirectStarts(
+            worker, free, self.claimer.served, self._feed.settings, residency.lanes, rivals
+        )
         await residency.store_turns(work, set(plain), direct)
         running.update({job.id: lane for lane, started in direct.claims for job in started})
         return direct.claims
@@ -256,15 +290,13 @@ class Dispatcher:
     async def _keep_time(self, work: UnitOfWork, request: PollRequest) -> int:
         """Release the jobs and fire the schedules that are due, and give the next tick."""
         if work.meta.next_due <= work.now:
+            await ring(work, due_too := await jobs.load_to_wake(work, _DUE_AT_ONCE))
             await place(work, due := await jobs.load_due(work, _DUE_AT_ONCE))
-            await place(
-                work, workflow_news.wake(due_too := await workflows.load_due(work, _DUE_AT_ONCE))
-            )
             has_more = _DUE_AT_ONCE in (len(due), len(due_too))
             await jobs.find_next_due(work, guess=work.now if has_more else NEVER)
         if self.claimer.refused.next_look <= work.now:
             await self.claimer.refused.fail_overdue(work)
-        if not self._schedules or request.stopping:
+        if request.until_empty or request.stopping:
             return NEVER
         return await self._timetable.fire_due(work)
 
@@ -279,6 +311,8 @@ class Dispatcher:
         direct: list[Claim],
     ) -> tuple[list[Claim], int]:
         """Add jobs to `running`, and tell when it is next worth trying without news."""
+        if self._feed.is_behind:
+            return [], work.now
         # Jobs that are due but not yet in their lanes may have the better right.
         self._held_back = self._held_back + 1 if work.meta.next_due <= work.now else 0
         may_claim = not (work.is_absent(self._token) or self._held_back % _MOST_HELD_BACK)
@@ -291,9 +325,16 @@ class Dispatcher:
             work.need_lock()
         if waiting and may_claim and not request.stopping:
             claimer = self._awaited_claimer = self._awaited_claimer or Claimer(
-                worker, self._tasks, self.claimer.paused, HeadReader(), only_awaited=True
+                worker,
+                self._tasks,
+                self.claimer.paused,
+                self._feed.settings,
+                HeadReader(),
+                only_awaited=True,
             )
-            lent = left + len(waiting) - sum(len(claim.jobs) for claim in claims)
+            lent = (
+                left + len(waiting) - sum(1 if lane.batch else len(jobs) for lane, jobs in claims)
+            )
             more, opens_too = await fill(claimer, max(lent, 0), waiting)
             return claims + more, min(opens, opens_too)
         if not waiting and self._awaited_claimer and self._awaited_claimer.gates.by_name:
@@ -332,8 +373,15 @@ class Dispatcher:
         )
         await claimer.finish(work, self._expects_news > 0)
         running.update(
-            {job.id: lane for lane, claimed in claims if not lane.is_workflow for job in claimed}
+            {
+                job.id: lane.followers or lane
+                for lane, claimed in claims
+                if not lane.is_workflow
+                for job in claimed
+            }
         )
+        if self._has_batches:
+            running.update({claimed[0].id: lane for lane, claimed in claims if lane.batch})
         if of_workflows:
             await residency.admit(work, of_workflows)
         if work.optimistic and (sizes := claimer.gates.entered()):
@@ -348,27 +396,27 @@ class Dispatcher:
         after: WorkerSnapshot,
         request: PollRequest,
         changed: bool,
+        followers: int,
     ) -> bool:
         if any(after.holds.get(gate, 0) < count for gate, count in before.holds.items()):
             work.announce("work", self._token)
-        changed = (
-            changed or len(after.running) != len(before.running) or after.wants != before.wants
-        )
+        changed = changed or len(after.running) != len(before.running)
+        changed = changed or after.wants != before.wants or after.holds != before.holds
         if not (changed or request.heartbeat or request.stopping):
             return False
-        own = after.running, after.residents
+        own = [*after.running, *after.residents], len(after.residents) + followers
         await workers.publish(work, after.worker, *own, after.holds, after.wants, request.stopping)
         return True
 
     async def _is_empty(self, work: UnitOfWork, paused: frozenset[str]) -> bool:
-        if work.optimistic and work.optimistic.changed:
+        if self._feed.is_behind or (work.optimistic and work.optimistic.changed):
             return False  # it could not see its own changes, and the next poll comes soon
         served = [task for task in self._tasks if task not in paused]
         counted: Counter[str] = Counter()
         for count in await counts.of_tasks(work, served):
             counted[count.name] += count.n
         # A waiting job either waits for one that is counted here, or for one that we won't run.
-        if counted["running"] or counted["ready"] > await self.claimer.refused.count_jobs(work):
+        if counted["running"] or counted["ready"] > await self.claimer.count_untouchable(work):
             return False
         if await backlog.read(work) != backlog.Backlog():
             return False

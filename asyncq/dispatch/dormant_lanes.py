@@ -3,13 +3,14 @@
 A lane in memory takes 3 kB, and one of these 50 bytes.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from asyncq.values.times import NEVER
 
-_VERSION = 2**64
+_VERSION, _TAG = 2**56, 2**32
 
 
 class Stream(NamedTuple):
@@ -19,7 +20,7 @@ class Stream(NamedTuple):
 
 
 class Shelf:
-    """Lanes' versions, in the order of another number."""
+    """Lanes' versions, in the order of another number. Each may have a tag, to be found by."""
 
     def __init__(self) -> None:
         self._heap: list[int] = []
@@ -29,15 +30,24 @@ class Shelf:
 
     @property
     def first(self) -> int:
-        return self._heap[0] // _VERSION if self._heap else NEVER
+        return self._heap[0] // (_TAG * _VERSION) if self._heap else NEVER
 
-    def add(self, order: int, version: int) -> None:
-        heappush(self._heap, order * _VERSION + version)
+    def add(self, order: int, version: int, tag: str = "") -> None:
+        heappush(self._heap, (order * _TAG + hash(tag) % _TAG) * _VERSION + version)
+
+    def bring_forward(self, tags: Collection[str] | None) -> None:
+        """Put first those that may have one of the tags, or with None, all."""
+        wanted = {hash(tag) % _TAG for tag in tags or ()}
+        self._heap = [
+            entry % _VERSION if tags is None or entry // _VERSION % _TAG in wanted else entry
+            for entry in self._heap
+        ]
+        heapify(self._heap)
 
     def take(self, most: int, up_to: int = NEVER) -> list[tuple[int, int]]:
         taken: list[tuple[int, int]] = []
         while self._heap and len(taken) < most and self.first <= up_to:
-            taken.append(divmod(heappop(self._heap), _VERSION))
+            taken.append((self.first, heappop(self._heap) % _VERSION))
         return taken
 
 
@@ -52,5 +62,6 @@ class Overflow:
 
 class DormantLanes:
     def __init__(self) -> None:
-        self.closed = Shelf()  # by when their key's rate opens
+        self.closed = Shelf()  # by when their key's rate opens, or their batch is due
+        self.paused: dict[str, list[int]] = {}  # by their group's subject in the settings
         self.overflows: dict[Stream, Overflow] = {}

@@ -7,6 +7,8 @@ from heapq import heappop, heappush, heapreplace
 from itertools import count, filterfalse, islice
 from typing import Any, Protocol
 
+from asyncq.dispatch.shares import Shares
+
 _serial = count()
 
 
@@ -17,6 +19,7 @@ class Contender(Protocol):
     flow: str
     stream: str
     head: int
+    weight: float
 
 
 # A heap of entries, which are lists so that heapq compares them quickly: [head, serial, lane].
@@ -26,12 +29,15 @@ type _Stream = list[list[Any]]
 
 
 class FairQueue[Lane: Contender]:
-    __slots__ = ("_entries", "_levels", "_priorities")
+    __slots__ = ("_entries", "_levels", "_priorities", "_shares", "slots")
 
     def __init__(self) -> None:
         self._entries: dict[Lane, list[Any]] = {}
         self._levels: dict[int, OrderedDict[str, OrderedDict[str, _Stream]]] = {}
         self._priorities: list[int] = []
+        # By priority. Until flows differ, their order in a ring says the same more cheaply.
+        self._shares: dict[int, Shares] = {}
+        self.slots = 0  # that the flows share, if it hands out slots
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -49,13 +55,19 @@ class FairQueue[Lane: Contender]:
         has_lanes = self.count(priority, flow, stream)
         return int(_oldest(self._levels[priority][flow][stream]).head) if has_lanes else 0
 
-    def add(self, lane: Lane) -> None:
+    def add(self, lane: Lane, has_costs: bool = False) -> None:
         """A flow or stream that is new here gets its turn after the others."""
         if (flows := self._levels.get(lane.priority)) is None:
             flows = self._levels[lane.priority] = OrderedDict()
             insort(self._priorities, lane.priority)
+        if (has_costs or lane.weight != 1) and lane.priority not in self._shares:
+            self._shares[lane.priority] = Shares()
+            for flow in flows:
+                self._shares[lane.priority].enter(flow, 1)
         if (streams := flows.get(lane.flow)) is None:
             streams = flows[lane.flow] = OrderedDict()
+            if self._shares and (shares := self._shares.get(lane.priority)):
+                shares.enter(lane.flow, lane.weight)
         entry = self._entries[lane] = [lane.head, next(_serial), lane]
         heappush(streams.setdefault(lane.stream, []), entry)
 
@@ -70,6 +82,8 @@ class FairQueue[Lane: Contender]:
             del streams[lane.stream]
             if not streams:
                 del flows[lane.flow]
+                if self._shares and (shares := self._shares.get(lane.priority)):
+                    shares.leave(lane.flow)
                 if not flows:
                     del self._levels[lane.priority]
                     del self._priorities[bisect_left(self._priorities, lane.priority)]
@@ -84,12 +98,21 @@ class FairQueue[Lane: Contender]:
     def next(self, running: Mapping[str, int]) -> Lane:
         """The lane to serve, given how many jobs each flow and each stream has running."""
         flows = self._levels[self._priorities[-1]]
-        lane: Lane = _oldest(_fewest_running(_fewest_running(flows, running), running))
+        if self._shares and (shares := self._shares.get(self._priorities[-1])):
+            streams = flows[shares.next(running, self.slots)]
+        else:
+            streams = _fewest_running(flows, running)
+        lane: Lane = _oldest(_fewest_running(streams, running))
         return lane
+
+    def charge(self, lane: Lane, cost: float) -> None:
+        """Count starts against the lane's flow, even if that has just left."""
+        if self._shares and (shares := self._shares.get(lane.priority)):
+            shares.charge(lane.flow, lane.weight, cost)
 
     def are_peers(self) -> bool:
         """Whether every lane is entitled to the same share as every other."""
-        if len(self._levels) != 1:
+        if len(self._levels) != 1 or self._shares:
             return False
         flows = self._levels[self._priorities[0]]
         return len(self) == len(next(iter(flows.values())) if len(flows) == 1 else flows)
@@ -99,6 +122,8 @@ class FairQueue[Lane: Contender]:
         flows = self._levels.get(lane.priority)
         if flows and (streams := flows.get(lane.flow)):
             flows.move_to_end(lane.flow, last)
+            if not last and (shares := self._shares.get(lane.priority)):
+                shares.favour(lane.flow)
             if lane.stream in streams:
                 streams.move_to_end(lane.stream, last)
 
@@ -108,7 +133,9 @@ class FairQueue[Lane: Contender]:
         for priority in reversed(self._priorities[-slots:]):
             flows = self._levels[priority]
             per_flow = -(-(slots - len(lanes)) // len(flows))
-            for streams in islice(flows.values(), slots):
+            shares = self._shares.get(priority)
+            in_turn = map(flows.__getitem__, shares.upcoming(slots)) if shares else flows.values()
+            for streams in islice(in_turn, slots):
                 per_stream = -(-per_flow // len(streams))
                 for heap in islice(streams.values(), per_flow):
                     if len(heap) == 1:

@@ -1,12 +1,12 @@
 """A worker's view of a lane, and of the gates that its jobs must pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from asyncq.dispatch.fair_queue import FairQueue
 from asyncq.tables.claims import ReadyJob
 from asyncq.tables.lanes import LaneRow
-from asyncq.values.limits import Limit
+from asyncq.values.limits import BatchSize, Limit
 from asyncq.values.token_bucket import Bucket
 
 # Each worker applies these to itself alone.
@@ -16,6 +16,9 @@ RESIDENTS = Limit("residents", "its stream's workflows in memory", 500, 0, None,
 OWN_GATES = (SUSPECTS.id, RESIDENTS.id)  # how their names begin
 
 
+_NO_COSTS: Mapping[str, float] = {}
+
+
 class KnownTask(NamedTuple):
     """What a dispatcher knows of one of its worker's tasks."""
 
@@ -23,6 +26,8 @@ class KnownTask(NamedTuple):
     limits: tuple[Limit, ...]
     compute_keys: Callable[[str], dict[str, str]]  # from a job's arguments
     is_workflow: bool = False
+    batch: BatchSize | None = None
+    keep: int | None = None
 
 
 def flow_and_stream(row: LaneRow) -> tuple[str, str]:
@@ -34,6 +39,7 @@ class Lane:
     __slots__ = (
         *("complete", "flow", "gates", "group", "head", "holds", "id", "jobs", "line", "name"),
         *("owed", "priority", "run", "seniority", "stream", "suspect", "taken_from", "task"),
+        *("batch", "cost_ids", "costs", "followers", "read_under", "weight"),
         *("awaited", "is_workflow", "keeps", "resumed", "stream_id", "turn", "version"),
     )
 
@@ -43,6 +49,12 @@ class Lane:
         self.version, self.stream_id = row.version, row.stream
         self.awaited, self.resumed = row.awaited, row.resumed
         self.is_workflow = False
+        self.weight: float = 1
+        self.costs: Mapping[str, float] = _NO_COSTS  # by gate, where they are not 1
+        self.cost_ids: Mapping[str, str]  # of a batch's gates, among each job's keys
+        self.read_under = 0  # how often the settings had changed by then
+        self.batch: BatchSize | None = None
+        self.followers: Lane | None = None  # it stands for the jobs of a batch but the first
         self.flow, self.stream = flow_and_stream(row)
         self.jobs: list[ReadyJob] = []  # read ahead, newest first
         self.taken_from = row.head  # its head before the last claim that took from it
@@ -70,13 +82,14 @@ class Gate:
             "reserved_for",
             "last",
         ),
-        *("kept", "limit", "line", "name", "read_in", "served_at", "users"),
+        *("has_costs", "kept", "limit", "line", "name", "read_in", "served_at", "users"),
     )
 
     def __init__(self, name: str, limit: Limit) -> None:
         self.name = name
         self.limit = limit
         self.bucket = Bucket()  # as last read; others can only have made it emptier since
+        self.has_costs = False
         self.kept = 0  # permits that workflows have, as last read
         self.read_in = 0
         self.users = 0
@@ -87,6 +100,23 @@ class Gate:
         self.reserved_from = self.reserved_until = 0
         self.served_at = 0
         self.gave_way_at = 0
+
+    def cost_for(self, lane: Lane | None) -> float:
+        """Without a lane, that of the next in line."""
+        if not self.has_costs:
+            return 1
+        lane = lane or self.next_in_line()
+        return lane.costs.get(self.name, 1) if lane else 1
+
+    def opens_for(self, lane: Lane | None) -> int:
+        return self.bucket.opens_at(self.limit, self.cost_for(lane))
+
+    def next_in_line(self) -> Lane | None:
+        return self.reserver_in_line() or (self.line.next({}) if self.line else None)
+
+    def reserver_in_line(self) -> Lane | None:
+        """The lane that it is reserved for, if that waits in this very line. It goes first."""
+        return self.reserved_for if self.reserved_for and self.reserved_for.line is self else None
 
     @property
     def outrun(self) -> bool:

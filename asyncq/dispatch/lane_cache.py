@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from itertools import islice
 
+from asyncq.dispatch import batching
 from asyncq.dispatch.dormant_lanes import DormantLanes, Overflow, Stream
 from asyncq.dispatch.fair_queue import FairQueue
 from asyncq.dispatch.lane import RESIDENTS, SUSPECTS, KnownTask, Lane, flow_and_stream
@@ -14,6 +15,7 @@ from asyncq.lifecycle.lanes import enter
 from asyncq.tables import jobs, lanes
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
+from asyncq.values.settings import Binding, Settings, of_group, of_task, shortened
 from asyncq.values.times import SECOND
 
 WINDOW = 1_000  # lanes of one stream, past which the rest stay dormant
@@ -21,8 +23,11 @@ _REKEYED_AT_ONCE = 1_000
 
 
 class LaneCache:
-    def __init__(self, worker: int, tasks: Mapping[str, KnownTask], only_awaited: bool) -> None:
-        self.tasks = tasks
+    def __init__(
+        self, worker: int, tasks: Mapping[str, KnownTask], settings: Settings, only_awaited: bool
+    ) -> None:
+        self.tasks, self.settings = tasks, settings
+        self._changes = 0  # of the settings
         self.by_id: dict[int, Lane] = {}
         self.sizes: Counter[str] = Counter()  # how many of those each task has
         self.queue = FairQueue[Lane]()
@@ -36,7 +41,10 @@ class LaneCache:
         """Take in lanes that are new or changed, and give those that it has added."""
         added = []
         for row in filter(self.may_serve, rows):
-            if row.refused_by and self._worker in (refusers := json.loads(row.refused_by)):
+            if self.settings.is_paused(row.group):
+                subject = shortened(of_group(row.group or ""))
+                self.dormant.paused.setdefault(subject, []).append(row.version)
+            elif row.refused_by and self._worker in (refusers := json.loads(row.refused_by)):
                 self.refused.add(row, refusers)
             elif known := self.by_id.get(row.id):
                 if row.version > known.version:
@@ -56,23 +64,60 @@ class LaneCache:
 
     def add(self, row: LaneRow) -> Lane | None:
         """None if the lane lacks a key."""
-        lane, task, gates = Lane(row), self.tasks[row.task], []
+        lane, task, settings, gates = Lane(row), self.tasks[row.task], self.settings, []
         if task.limits and not row.resumed:
-            keys = {None: None} | json.loads(row.keys or "{}")
-            if any(limit.key_id not in keys for limit in task.limits):
+            keys = json.loads(row.keys or "{}")
+            gates = settings.bind(task.limits, keys)
+            costs = () if task.batch else (limit.cost_id for limit in task.limits if limit.cost_id)
+            if len(gates) < len(task.limits) or not all(cost in keys for cost in costs):
                 return None
-            gates = [(limit, limit.gate(keys[limit.key_id])) for limit in task.limits]
+        if settings:
+            lane.weight = settings.weight(task.names[0], row.group)
+            if not row.resumed:
+                gates += settings.throttles(task.names[0], row.group, task.is_workflow)
         if lane.suspect:
-            gates.append((SUSPECTS, SUSPECTS.id))
+            gates.append(Binding(SUSPECTS, SUSPECTS.id))
         if task.is_workflow:
             lane.is_workflow = True
-            gates.append((RESIDENTS, RESIDENTS.gate(lane.stream)))
+            gates.append(Binding(RESIDENTS, RESIDENTS.gate(lane.stream)))
+        if task.batch:
+            batching.prepare(lane, row, task.batch, gates)
         if gates:
             self.gates.attach(lane, gates)
+        lane.read_under = self._changes
         self.by_id[lane.id] = lane
         self.sizes[lane.task] += 1
         self.queue.add(lane)
         return lane
+
+    def reconsider(self, subjects: Set[str]) -> None:
+        """Have the lanes read anew that the settings of those subjects bear on."""
+        self._changes += 1
+        tasks = {
+            name
+            for name, task in self.tasks.items()
+            if shortened(of_task(task.names[0])) in subjects
+        }
+        for lane in list(self.by_id.values()):
+            if (
+                lane.task in tasks
+                or (lane.group is not None and shortened(of_group(lane.group)) in subjects)
+                or any(g.name in subjects or g.limit.id in subjects for g in lane.gates)
+            ):
+                self.shelve(lane, 0)
+            lane.read_under = self._changes
+        for subject in subjects & self.dormant.paused.keys():
+            for version in self.dormant.paused.pop(subject):
+                self.dormant.closed.add(0, version)
+        resized = [subject for subject in subjects if subject.startswith("rate:")]
+        if resized and self.dormant.closed:
+            are_keys = all("\x1f" in subject for subject in resized)
+            self.dormant.closed.bring_forward(resized if are_keys else None)
+
+    def shelve(self, lane: Lane, until: int, free: int = 0) -> None:
+        gate = lane.line
+        self.forget(lane, free)
+        self.dormant.closed.add(until, lane.version, gate.name if gate else "")
 
     async def check_gates(self, work: UnitOfWork, added: list[Lane], free: int) -> None:
         gated = [lane for lane in added if lane.gates]
@@ -88,22 +133,25 @@ class LaneCache:
         """If lanes are many, make those dormant that the last claim found closed for long."""
         if len(self.by_id) > WINDOW or self.dormant.overflows:
             for lane, opens_at in self.gates.closed_keys(until=now + SECOND):
-                self.forget(lane, 0)
-                self.dormant.closed.add(opens_at, lane.version)
+                self.shelve(lane, opens_at)
 
     def put_first(self, lane: Lane) -> None:
         self.restore(lane)
-        if self.by_id[lane.id] is lane:
+        if self.by_id.get(lane.id) is lane:
             self.gates.requeue(lane)
             (lane.line.line or self.queue if lane.line else self.queue).move(lane, last=False)
 
     def restore(self, lane: Lane) -> None:
         """Unless the store has told of the lane anew since it was forgotten."""
+        if lane.read_under != self._changes:
+            return self.dormant.closed.add(0, lane.version)
         self.sizes[lane.task] += lane.id not in self.by_id
         if self.by_id.setdefault(lane.id, lane) is lane and not (lane in self.queue or lane.line):
             lane.complete = False
             self.queue.add(lane)
-            self.gates.attach(lane, [(gate.limit, gate.name) for gate in lane.gates])
+            self.gates.attach(
+                lane, [Binding(g.limit, g.name, g.cost_for(lane)) for g in lane.gates]
+            )
 
     def forget(self, lane: Lane, free: int) -> None:
         del self.by_id[lane.id]

@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from asyncq.dispatch.lane import Lane
+from asyncq.dispatch.lane import Gate, Lane
 from asyncq.lifecycle.transitions import end
 from asyncq.tables import lanes, rates, workers
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.times import HOUR, MINUTE, NEVER, SECOND
+from asyncq.values.token_bucket import amount
 
 log = logging.getLogger("asyncq")
 
@@ -29,12 +30,15 @@ class _Refused(NamedTuple):
 
 async def refund(work: UnitOfWork, refused: Iterable[Lane], claimed_at: int) -> None:
     """Give back the permits of claims that started nothing, unless others have spent since."""
-    spent = Counter(gate for lane in refused for gate in lane.gates if gate.limit.interval)
+    spent: Counter[Gate] = Counter()
+    for lane in refused:
+        rated = (gate for gate in lane.gates if gate.limit.interval and not lane.batch)
+        spent.update({gate: amount(gate.limit, gate.cost_for(lane)) for gate in rated})
     buckets = await rates.read_buckets(work, {gate.name: gate.limit for gate in spent}, work.now)
     refunded = {}
-    for gate, count in spent.items():
+    for gate, total in spent.items():
         if (bucket := buckets[gate.name]).written_at == claimed_at:
-            refunded[gate.name] = bucket.refund(gate.limit, count)
+            refunded[gate.name] = bucket.refund(claimed_at, total)
     await rates.write_buckets(work, refunded)
 
 

@@ -17,11 +17,10 @@ from asyncq.tables import permits as kept_permits
 from asyncq.tables import rates
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import Want
-from asyncq.values.limits import Limit
+from asyncq.values.settings import Binding
 from asyncq.values.times import MILLISECOND, NEVER
-from asyncq.values.token_bucket import Bucket
+from asyncq.values.token_bucket import Bucket, amount, needed
 
-_NOTHING_RUNNING: dict[str, int] = {}
 _MOST_OPENINGS = 1_000  # in one claim
 _MOST_WANTS = 64
 _GIVE_WAY = 50 * MILLISECOND
@@ -33,6 +32,7 @@ class Rival(NamedTuple):
     served_at: int = NEVER
     has_turn: bool = False
     reserved_until: int = 0
+    cost: float = 1
 
 
 _NO_RIVAL = Rival()
@@ -47,6 +47,7 @@ def rivals_among(wants: Iterable[tuple[str, Want]], own_tasks: Container[str]) -
                 min(known.served_at, want.served_at),
                 known.has_turn or want.has_turn,
                 max(known.reserved_until, want.reserved_until),
+                max(known.cost, want.cost),
             )
     return rivals
 
@@ -71,10 +72,12 @@ class Gates:
         self._spent: dict[str, Bucket] = {}
         self._before: dict[Gate, tuple[Bucket, Lane | None, int, int]] = {}  # this claim spent
 
-    def attach(self, lane: Lane, limits: Iterable[tuple[Limit, str]]) -> None:
+    def attach(self, lane: Lane, bindings: Iterable[Binding]) -> None:
         gates = {}
-        for limit, name in limits:
+        for limit, name, cost in bindings:
             gates[name] = self.by_name.get(name) or self.by_name.setdefault(name, Gate(name, limit))
+            if limit.cost_id or cost != 1:
+                gates[name].has_costs, lane.costs = True, {**lane.costs, name: cost}
         for gate in gates.values():
             gate.users += 1
         lane.gates = tuple(gates.values())
@@ -107,7 +110,7 @@ class Gates:
         if keepable := [
             gate
             for gate, lane in gates.items()
-            if not gate.limit.interval and (gate.limit.shared or gate.name in lane.keeps)
+            if not gate.limit.interval and (gate.limit.named or gate.name in lane.keeps)
         ]:
             kept = await kept_permits.count(work, [gate.name for gate in keepable])
             for gate in keepable:
@@ -135,9 +138,10 @@ class Gates:
         """How many of the lane's jobs may start. If none, the lane goes to wait in a line."""
         least, closed = free, []
         for gate in lane.gates:
-            permits = self._permits(gate, lane)
-            if gate.called and self._gives_way(lane, gate, next(iter(gate.called))):
-                permits -= 1  # or a lane whose flow is next for a slot could take it every time
+            # Or a lane whose flow is next for a slot could take the called one's permit every time.
+            called = next(iter(gate.called), None)
+            first = called if called and self._gives_way(lane, gate, called) else None
+            permits = self._permits(gate, lane, first)
             if permits < free and gate.line:
                 permits = min(permits, 1 if lane.turn else 0)  # scarce, so they go round
             if permits <= 0:
@@ -155,8 +159,11 @@ class Gates:
             self._before.setdefault(
                 gate, (gate.bucket, gate.last, gate.served_at, gate.gave_way_at)
             )
+            if gate.line:
+                gate.line.charge(lane, count * gate.cost_for(lane))
             if gate.limit.interval:
-                gate.bucket = gate.bucket.spend(gate.limit, self._now, count)
+                spent = count * amount(gate.limit, gate.cost_for(lane))
+                gate.bucket = gate.bucket.spend(gate.limit, self._now, spent)
                 self._spent[gate.name] = gate.bucket
             else:
                 self._held[gate.name] += count
@@ -178,13 +185,21 @@ class Gates:
         self._recheck(self._before)
         self._spent, self._before = {}, {}
 
+    def reopen(self, names: Iterable[str]) -> None:
+        """Those rates have had permits back, so they must be read again."""
+        for gate in filter(None, map(self.by_name.get, names)):
+            gate.bucket, gate.read_in = Bucket(), 0
+            self._recheck([gate])
+
     def closed_keys(self, until: int) -> list[tuple[Lane, int]]:
         """The lanes that this claim has left at a key's rate which opens later, and when.
 
-        Not those that share it with another lane, whose turns must be remembered.
+        Not those that share it with another lane, whose turns must be remembered, nor those whose
+        rate may get permits back.
         """
         parked = [(lane, lane.line) for lane in self._parked if lane.line and not lane.seniority]
         keyed = [(lane, gate) for lane, gate in parked if gate.limit.key_id and gate.users == 1]
+        keyed = [(lane, gate) for lane, gate in keyed if not gate.has_costs]
         return [(lane, at) for lane, gate in keyed if until < (at := _opening(gate)) < NEVER]
 
     def entered(self) -> dict[str, int]:
@@ -224,34 +239,50 @@ class Gates:
 
     def wants(self) -> dict[str, Want]:
         """For other workers: at which shared gates this one waits."""
-        wanted = {
-            gate.name: Want([], 0, True)
-            if _reserver_in_line(gate)
-            else Want(sorted(tasks), gate.served_at)
-            for gate, tasks in islice(self._shared.items(), _MOST_WANTS)
-        }
+        wanted = {}
+        for gate, tasks in islice(self._shared.items(), _MOST_WANTS):
+            want = (
+                Want([], 0, True)
+                if gate.reserver_in_line()
+                else Want(sorted(tasks), gate.served_at)
+            )
+            if (cost := gate.cost_for(None)) > 1:
+                want = want._replace(reserved_until=gate.opens_for(None) + _GIVE_WAY, cost=cost)
+            wanted[gate.name] = want
         for gate in self._reserved:
             # Only while it waits for a rate, as a worker that stalls would never withdraw this.
             line = gate.reserved_for and gate.reserved_for.line
             reserved_now = gate.reserved_from <= self._now < gate.reserved_until
             if reserved_now and line and line is not gate and line.limit.interval:
-                wanted[gate.name] = Want([], 0, True, gate.reserved_until)
+                wanted[gate.name] = Want(
+                    [], 0, True, gate.reserved_until, gate.cost_for(gate.reserved_for)
+                )
         return wanted
 
-    def _permits(self, gate: Gate, lane: Lane | None = None) -> int:
+    def _permits(self, gate: Gate, lane: Lane | None = None, first: Lane | None = None) -> int:
+        """For that many jobs of `lane`, or of the next in line, after one of `first`."""
         limit, now = gate.limit, self._now
         if limit.interval:
-            permits = gate.bucket.permits(limit, now)
+            content = gate.bucket.content(limit, now)
         else:
-            permits = limit.size - self._held[gate.name] - gate.kept
+            content = limit.size - self._held[gate.name] - gate.kept
+        if gate.has_costs and lane and lane.turn is not gate:
+            first = first or gate.next_in_line()  # or cheap jobs would never leave it enough
+        if first:
+            content -= _needed(gate, gate.cost_for(first))
         if gate.reserved_from <= now < gate.reserved_until and gate.reserved_for is not (
-            lane or _reserver_in_line(gate)
+            lane or gate.reserver_in_line()
         ):
-            permits -= 1
+            content -= _needed(gate, gate.cost_for(gate.reserved_for))
         rival = _NO_RIVAL if gate.reserved_for else self._rivals.get(gate.name, _NO_RIVAL)
-        if now < rival.reserved_until:
-            return permits - 1
-        if permits > 0 and (rival.has_turn or rival.served_at < gate.served_at):
+        rival_is_first = rival.has_turn or rival.served_at < gate.served_at
+        if is_reserved := rival_is_first and now < rival.reserved_until:
+            content -= _needed(gate, rival.cost)
+        if not (cost := gate.cost_for(lane)):
+            return 0 if now < gate.bucket.held_until else NEVER
+        content -= _needed(gate, cost)
+        permits = 0 if content < 0 else 1 + content // (amount(limit, cost) or 1)
+        if permits and rival_is_first and not is_reserved:
             # Our line cannot hold a task that we do not know, so its worker gets a head start.
             gate.gave_way_at = gate.gave_way_at or now
             if now < gate.gave_way_at + _GIVE_WAY:
@@ -269,7 +300,7 @@ class Gates:
         rival = self._rivals.get(gate.name, _NO_RIVAL)
         times = [gate.reserved_until, gate.gave_way_at + _GIVE_WAY, rival.reserved_until]
         if gate.limit.interval:
-            times.append(gate.bucket.opens_at(gate.limit))
+            times.append(gate.opens_for(None))
         return min((time for time in times if time > self._now), default=NEVER)
 
     def _call(self, gate: Gate, free: int) -> None:
@@ -280,7 +311,8 @@ class Gates:
         for _ in range(free if permits >= free else min(permits, 1)):
             if not gate.line:
                 break
-            lane = _reserver_in_line(gate) or gate.line.next(_NOTHING_RUNNING)
+            lane = gate.next_in_line()
+            assert lane
             gate.line.move(lane, last=True)
             self._leave_line(lane)
             lane.turn = gate
@@ -296,7 +328,7 @@ class Gates:
         turn = _end_turn(lane)
         self._queue.remove(lane)
         line = gate.line = gate.line or FairQueue()
-        line.add(lane)
+        line.add(lane, gate.has_costs)
         lane.line = gate
         self._parked.add(lane)
         if gate.limit.key_id is None:
@@ -345,6 +377,8 @@ class Gates:
                 gate.line = None
                 self._maybe_open.pop(gate, None)
                 self._shared.pop(gate, None)
+            elif gate.has_costs:
+                self._recheck([gate])  # the next may be cheaper
 
     def requeue(self, lane: Lane) -> None:
         """Sort a lane anew, after an older job has returned to it."""
@@ -360,10 +394,9 @@ def _end_turn(lane: Lane) -> Gate | None:
     return turn
 
 
-def _reserver_in_line(gate: Gate) -> Lane | None:
-    """The lane that the gate is reserved for, if it waits in this very line. It goes first."""
-    return gate.reserved_for if gate.reserved_for and gate.reserved_for.line is gate else None
-
-
 def _opening(gate: Gate) -> int:
-    return gate.bucket.opens_at(gate.limit) if gate.limit.interval else NEVER
+    return gate.opens_for(None) if gate.limit.interval else NEVER
+
+
+def _needed(gate: Gate, cost: float) -> int:
+    return needed(gate.limit, cost) if gate.limit.interval else 1

@@ -8,7 +8,9 @@ It reserves at all or at none, and the lane that has waited longest wins, so non
 from itertools import count
 
 from asyncq.dispatch.lane import Gate, Lane
+from asyncq.values.limits import FINE
 from asyncq.values.times import MILLISECOND, MINUTE
+from asyncq.values.token_bucket import needed
 
 _LATENESS = 50 * MILLISECOND
 _order = count(1)
@@ -30,15 +32,16 @@ def reserve(lane: Lane, blocking: Gate, now: int) -> list[Gate]:
         # Nobody knows when a running job will end, so waste no rate's permits until one does.
         spans = {gate: (now, now + MINUTE) for gate in lane.gates if gate not in rates}
     else:
-        all_open = max(now, *(gate.bucket.opens_at(gate.limit) for gate in rates))
-        if all_open - now > max(gate.limit.interval for gate in rates):
+        refills = {gate: -(-needed(gate.limit, gate.cost_for(lane)) // FINE) for gate in rates}
+        all_open = max(now, *(gate.opens_for(lane) for gate in rates))
+        if all_open - now > max(refills.values()):
             return freed  # a rate is on hold
         spans = dict.fromkeys(lane.gates, (now, all_open + _LATENESS))
         for gate in rates:
             # Others may spend from it for as long as it refills in time.
-            begin = max(now, all_open - gate.limit.interval + 1)
-            unused_from = max(begin, gate.bucket.opens_at(gate.limit))
-            spans[gate] = begin, max(unused_from + gate.limit.interval, all_open + _LATENESS)
+            begin = max(now, all_open - refills[gate] + 1)
+            unused_from = max(begin, gate.opens_for(lane))
+            spans[gate] = begin, max(unused_from + refills[gate], all_open + _LATENESS)
     for rival in rivals:
         freed += release(rival)
     for gate, span in spans.items():

@@ -11,6 +11,7 @@ from asyncq.lifecycle.endings import Outcome
 from asyncq.tables import mail, permits, workflows
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.checks import MAX_INTEGER
+from asyncq.values.settings import Settings
 
 
 class Residency:
@@ -21,7 +22,7 @@ class Residency:
         self.evicted: set[int] = set()
         self._before, self._request, self._turns = before, request, request.turns
 
-    async def check(self, work: UnitOfWork, paused: Container[str]) -> None:
+    async def check(self, work: UnitOfWork, paused: Container[str], settings: Settings) -> None:
         """After a notice, evict those that may not go on as they are."""
         self.evicted.update(self.lanes)
         if not self.lanes or work.meta.epoch != self._before.epoch:
@@ -32,7 +33,7 @@ class Residency:
             if (
                 found.worker == self._before.worker  # or it was ended from outside
                 and found.awaited == lane.awaited
-                and lane.task not in paused
+                and not (lane.task in paused or settings.is_paused(lane.group))
                 and not (found.cancelling and found.id in heedless)
             ):
                 self.evicted.remove(found.id)

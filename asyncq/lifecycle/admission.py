@@ -10,14 +10,15 @@ from operator import attrgetter
 from asyncq.lifecycle import deduplication
 from asyncq.lifecycle.deduplication import Parent
 from asyncq.lifecycle.transitions import end, place
-from asyncq.tables import handles, sessions
+from asyncq.tables import handles, requests, sessions
 from asyncq.tables.job_row import Alike, JobRow
+from asyncq.tables.requests import Earlier
 from asyncq.tables.staged_batches import Batch
 from asyncq.tables.twins import Identity
 from asyncq.tables.unit_of_work import PAGE, UnitOfWork
 from asyncq.values.checks import digest
-from asyncq.values.drafts import Draft, JobRef, Options, Policy, Submission
-from asyncq.values.errors import AsyncqError, JobNotFound, QueueFull
+from asyncq.values.drafts import Draft, Idempotency, JobRef, Options, Policy, Submission
+from asyncq.values.errors import AsyncqError, JobNotFound, QueueFull, UsageError
 from asyncq.values.info import RETRYABLE
 
 
@@ -39,7 +40,7 @@ async def admit(
     results: list[Sequence[int] | AsyncqError] = []
     start = 0
     for options, run in groupby(submissions, attrgetter("options")):
-        if admission.plain and not options.batch:
+        if admission.plain and not (options.batch or options.idempotency):
             # Single enqueues that cannot merge or be refused are cheaper as one submission.
             drafts = [submission.drafts[0] for submission in run]
             its_ids = ids[start : start + len(drafts)]
@@ -99,6 +100,8 @@ class Admission:
         self._unplaced: dict[int, JobRow] = {}
         self._ending_at_once: dict[int, tuple[JobRow, str]] = {}
         self._held = 0
+        self._earlier: dict[tuple[str, str], Earlier] = {}
+        self._requests: list[tuple[Idempotency, Sequence[int]]] = []
 
     async def prepare(self, submissions: Sequence[Submission]) -> None:
         """Read in bulk what the submissions will need."""
@@ -108,6 +111,8 @@ class Admission:
             for draft in drafts
             if draft.twin or draft.parents or draft.policy.max_waiting
         ]
+        if keys := {options.idempotency.key for _, options in submissions if options.idempotency}:
+            self._earlier = await requests.find(self._work, keys)
         refs = {ref for _, options in submissions for ref in options.after}
         self.plain = not (special or refs)
         if self.plain:
@@ -121,6 +126,10 @@ class Admission:
 
     async def add(self, submission: Submission, ids: Sequence[int]) -> Sequence[int] | AsyncqError:
         drafts, options = submission
+        if request := options.idempotency:
+            return await self._add_once(
+                request, Submission(drafts, options._replace(idempotency=None)), ids
+            )
         if self._may_refuse and not self.plain and (refusal := await self._refusal(submission)):
             return refusal
         stream = self._stream or 1 + secrets.randbits(46) if options.batch else 0
@@ -134,8 +143,8 @@ class Admission:
                 await self._find_twins((draft, options) for draft in page)
             alike = last_policy = last_keys = None
             for n, draft in enumerate(page, start):
-                policy, args, keys, twin, parents = draft
-                if separate or twin or parents or policy.as_user:
+                policy, args, keys, twin, parents, line = draft
+                if separate or twin or parents or line or policy.as_user:
                     row = await self._add_one(ids[n], draft, options, stream, previous)
                     given[n] = row.id
                     if options.chain:
@@ -156,10 +165,44 @@ class Admission:
                 await self._work.turn_page()
         return given
 
+    async def _add_once(
+        self, request: Idempotency, submission: Submission, ids: Sequence[int]
+    ) -> Sequence[int] | AsyncqError:
+        if (earlier := self._earlier.get(request[:2])) is None:
+            if not isinstance(given := await self.add(submission, ids), AsyncqError):
+                self._earlier[request[:2]] = Earlier(request.fingerprint, given)
+                self._requests.append((request, given))
+            return given
+        if earlier.fingerprint == request.fingerprint:
+            if self._links_all:
+                unlinked = [ref for job in earlier.ids if (ref := JobRef(job)) not in self.parents]
+                self.parents |= await link_parents(self._work, unlinked)
+                for job, first in zip(ids, earlier.ids, strict=True):
+                    self.parents[JobRef(job)] = self.parents.get(
+                        JobRef(first), Parent(first, "succeeded")
+                    )
+            return earlier.ids
+        clash = UsageError(
+            "This idempotency key was used for the same task with other arguments. "
+            "Give each request a key of its own."
+        )
+        if self._may_refuse:
+            return clash
+        for job, draft in zip(ids, submission.drafts, strict=True):
+            row = self.parents[JobRef(job)] = self._new_row(job, draft, submission.options, 0)
+            row.error = str(clash)
+            self._work.add(row)
+            if submission.options.session:
+                sessions.join(self._work, row, submission.options.session)
+            self._ending_at_once[job] = row, "failed"
+        return ids
+
     async def add_step(self, job_id: int, draft: Draft, options: Options, stream: int) -> JobRow:
         """It neither merges nor is merged into, but takes its turn among its twins."""
         unmerged = draft._replace(twin=None) if draft.twin else draft
         row = await self._add_one(job_id, unmerged, options, stream, None)
+        if draft.line:
+            row.halts = 0  # its workflow decides what a failure means
         if draft.twin:
             row.twin, row.linked = deduplication.identity(draft, options, ()).twin, 1
             row.run_at = self._work.now  # even with a debounce
@@ -172,6 +215,9 @@ class Admission:
     async def store(self) -> None:
         work, ending_at_once = self._work, self._ending_at_once.values()
         work.require_unstarted(self._most_unstarted)
+        if self._requests:
+            await requests.add(work, self._requests)
+            self._requests = []
         rows = [*self._alike.values(), *self._unplaced.values()]
         newest = self._newest and not any(row.stored for row in rows)
         if rows:
@@ -210,6 +256,15 @@ class Admission:
                 row.wait_kind = "at"
         if options.priority is not None:
             row.priority = options.priority
+        lifetime = draft.policy.expires if options.expires is None else options.expires
+        if options.expires_at is not None:
+            row.expires_at, row.linked = options.expires_at, 1
+        elif lifetime is not None:
+            row.expires_at, row.linked = min(options.enqueued_at or now, now) + lifetime, 1
+        if draft.line:
+            meta = self._work.meta
+            row.line_place = meta.last_revision = meta.last_revision + 1
+            row.line, row.halts, row.linked = draft.line, int(draft.policy.halts), 1
         if stream:
             row.stream = stream
         if draft.keys or options.group or options.trace:

@@ -16,7 +16,7 @@ from asyncq.lifecycle.inbox import admit_page
 from asyncq.tables import inbox
 from asyncq.tables.job_store import JobStore
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.drafts import Submission
+from asyncq.values.drafts import Submission, counts_from_enqueue
 from asyncq.values.errors import StoreError
 
 _MOST_JOBS = 4  # more of them share an ordinary commit well enough
@@ -38,8 +38,8 @@ def is_possible(work: UnitOfWork, submissions: list[Submission]) -> bool:
     if len(submissions) > _MOST_JOBS or not (work.optimistic and work.optimistic.should_append):
         return False
     return all(
-        not (options.batch or options.after or draft.twin or draft.parents)
-        and not (draft.policy.max_waiting or len(draft.args) > _LONGEST_ARGS)
+        not (options.batch or options.after or options.idempotency or draft.twin or draft.parents)
+        and not (draft.line or draft.policy.max_waiting or len(draft.args) > _LONGEST_ARGS)
         for (draft, *_), options in submissions
     )
 
@@ -48,7 +48,8 @@ def append(work: UnitOfWork, submissions: list[Submission]) -> list[Sequence[int
     tx, texts = work.optimistic, []
     assert tx
     for drafts, options in submissions:
-        dated = options._replace(enqueued_at=work.now) if options.delay else options
+        is_dated = counts_from_enqueue(Submission(drafts, options))
+        dated = options._replace(enqueued_at=work.now) if is_dated else options
         texts.append(inbox_format.pack(Submission(drafts, dated), ()))
 
     def answer(provisional_id: int) -> Sequence[int]:

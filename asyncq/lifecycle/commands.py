@@ -1,13 +1,13 @@
-"""What users do to stored jobs: cancel, retry, pause, and end a session."""
+"""What users do to stored jobs: cancel, retry, reschedule, pause, and end a session."""
 
 from collections import Counter
 
-from asyncq.lifecycle import cascades, rewinding, transitions
+from asyncq.lifecycle import cascades, deduplication, rewinding, transitions
 from asyncq.lifecycle.inbox import admit_inbox
 from asyncq.lifecycle.transitions import end, expire, merge_twins, place
 from asyncq.tables import dependencies, sessions, task_settings
 from asyncq.tables.cascades import Cascade
-from asyncq.tables.job_row import JobRow
+from asyncq.tables.job_row import WHOLE_BATCH, JobRow
 from asyncq.tables.sessions import Expiry
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import give_notice
@@ -110,10 +110,35 @@ async def _revive(work: UnitOfWork, rows: list[JobRow]) -> list[JobRow]:
         row.failures = row.crashes = 0
         row.finished_at = row.error = row.progress = row.message = None
         row.refused_at = row.refused_by = None
+        row.batch = row.batch and WHOLE_BATCH
+        if row.expires_at is not None and row.expires_at <= work.now:
+            row.expires_at = None  # or it could never run
         row.run_at = max(work.now, row.not_before or 0)
         row.state = "waiting"
     await place(work, revived)
     return revived
+
+
+async def reschedule(
+    work: UnitOfWork, job: int, delay: int | None, at: int | None, priority: int | None
+) -> list[int]:
+    """A parked workflow keeps its own times."""
+    is_timed = delay is not None or at is not None
+    for row in await work.load([job]):
+        if row.finished_at is not None or row.worker is not None or (is_timed and row.is_under_way):
+            break
+        if priority is not None:
+            row.priority = priority
+        if is_timed:
+            if row.merge_key and row.wait_kind == "at" and row.started_at is None:
+                row.merge_key ^= deduplication.mark_of_time(row.not_before or 0)
+            row.run_at = row.not_before = max(
+                work.now + (delay or 0) if at is None else at, work.now
+            )
+            row.wait_kind = "at" if at is not None and not row.twin else None
+        await place(work, [row])
+        return [job]
+    return []
 
 
 async def set_paused(work: UnitOfWork, task: str, paused: bool) -> None:

@@ -3,13 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from asyncq.tables import dependencies, permits, result_waits, task_settings, twins, workflows
+from asyncq.tables import (
+    dependencies,
+    lines,
+    permits,
+    result_waits,
+    settings,
+    task_settings,
+    twins,
+    workflows,
+)
 from asyncq.tables.result_waits import UnfinishedJob
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.errors import Deadlock
 from asyncq.values.limits import Limit
+from asyncq.values.settings import Settings, names_for
 from asyncq.values.workflows import BEGUN
 
 
@@ -26,8 +37,11 @@ class WaitGraph:
         self._work = work
         self._jobs: dict[int, UnfinishedJob] = {}  # the unfinished ones
         self._seen: set[int] = set()
+        self._lined_up: set[int] = set()
         self._needs: defaultdict[int, list[int]] = defaultdict(list)  # all of which must end
         self._limits: dict[str, Sequence[Limit]] | None = None
+        self._settings = Settings()
+        self._names_read: set[str] = set()
         self._waiters: set[int] = set()
         self._holders: defaultdict[str, list[int]] = defaultdict(list)  # the waiters in each gate
         self._have_all_waits = False
@@ -109,9 +123,14 @@ class WaitGraph:
         return [requirement for requirement in found if requirement.how_many > 0]
 
     def _gates(self, job: UnfinishedJob) -> dict[str, Limit]:
+        limits, keys = self._limits_and_keys(job)
+        bindings = self._settings.bind(limits, keys)
+        bindings += self._settings.throttles(job.task, job.group, bool(job.stage))
+        return {gate: limit for limit, gate, _ in bindings if not limit.interval}
+
+    def _limits_and_keys(self, job: UnfinishedJob) -> tuple[list[Limit], dict[str, str]]:
         limits = [limit for limit in (self._limits or {}).get(job.task, ()) if not limit.interval]
-        keys = {None: None} | json.loads(job.keys or "{}") if limits else {}
-        return {limit.gate(keys[limit.key_id]): limit for limit in limits if limit.key_id in keys}
+        return limits, json.loads(job.keys or "{}") if limits else {}
 
     async def _read(self, ids: list[int]) -> list[UnfinishedJob]:
         if not (unseen := list(set(ids) - self._seen)):
@@ -119,13 +138,20 @@ class WaitGraph:
         self._seen.update(unseen)
         found = await result_waits.read_unfinished(self._work, unseen)
         self._jobs |= {job.id: job for job in found}
+        if self._limits is None:
+            self._limits = await task_settings.read_limits(self._work)
+        kinds = {(job.task, job.group, job.keys): job for job in found}.values()
+        names = {
+            n for job in kinds for n in names_for(job.task, job.group, *self._limits_and_keys(job))
+        }
+        if names := names - self._names_read:
+            self._names_read |= names
+            self._settings.update(await settings.read(self._work, names))
         return found
 
     async def _follow(self, jobs: list[UnfinishedJob]) -> list[int]:
         """Note what these jobs need, and give the jobs that this leads to."""
         work, further = self._work, []
-        if self._limits is None:
-            self._limits = await task_settings.read_limits(work)
         if children := [job.id for job in jobs if job.pending > 0 and not self._needs[job.id]]:
             for parent, child in await dependencies.unmet_ancestry(work, children):
                 self._needs[child].append(parent)
@@ -136,6 +162,13 @@ class WaitGraph:
             for job in jobs:
                 if (other := active.get(job.twin or "", job.id)) != job.id:
                     self._needs[job.id].append(other)
+        for job in jobs:
+            if job.line and job.place_behind and job.id not in self._lined_up:
+                ahead = await lines.find_ahead(work, job.line, job.place_behind)
+                self._lined_up.update(ahead)
+                for earlier, later in pairwise([*ahead, job.id]):
+                    self._needs[later].append(earlier)
+                further += ahead
         if begun := [job.id for job in jobs if job.stage == BEGUN]:
             for workflow, step in await workflows.find_unfinished_steps(work, begun):
                 self._needs[workflow].append(step)

@@ -35,12 +35,16 @@ def mark_of(job_id: int) -> int:
     return (job_id ^ job_id >> 31) >> 1
 
 
+def mark_of_time(at: int) -> int:
+    return mark_of(at % 2**62 + 2**62)
+
+
 def identity(draft: Draft, options: Options, parents: Iterable[Parent | JobRow]) -> Identity:
     twin = draft.twin or ""
     if draft.policy.as_user:
         twin = digest(f"{twin}{options.session}")
     pending = 0
-    merge_key = 0 if options.at is None else mark_of(options.at % 2**62 + 2**62)
+    merge_key = 0 if options.at is None else mark_of_time(options.at)
     for parent in parents:
         if parent.state != "succeeded":
             pending += 1
@@ -79,6 +83,8 @@ def _combine(twin: JobRow, other: JobRow) -> None:
     twin.priority = max(twin.priority, other.priority)
     twin.run_at = min(twin.run_at, other.run_at)
     twin.failures = 0
+    if twin.expires_at is not None:  # the later one, since merging must lose no work
+        twin.wake_at = twin.expires_at = other.expires_at and max(twin.expires_at, other.expires_at)
     if twin.not_before is not None:
         twin.not_before = other.not_before and min(twin.not_before, other.not_before)
 

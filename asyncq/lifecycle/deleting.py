@@ -1,6 +1,6 @@
 """Deleting finished jobs. A workflow's steps, log and signals go with it, piece by piece."""
 
-from asyncq.lifecycle import transitions
+from asyncq.lifecycle import ordering, transitions
 from asyncq.tables import cascades, dependencies, history, jobs, signals, workflows
 from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
@@ -26,6 +26,8 @@ async def delete_unneeded(work: UnitOfWork, finished: list[jobs.FinishedJob]) ->
                     staying.append(parent)
     if going:
         await jobs.delete(work, going.values())
+    if halted := [job.halted_line for job in going.values() if job.halted_line]:
+        await transitions.place(work, await ordering.call_next(work, halted))
     if gone := [job.id for job in going.values() if job.stage]:
         await signals.erase(work, gone)
         await cascades.save(work, [Cascade("erase", gone)])

@@ -18,6 +18,7 @@ from asyncq.tables import (
     rates,
     result_waits,
     sessions,
+    settings,
     signals,
     workers,
 )
@@ -28,6 +29,7 @@ from asyncq.values.checks import digest
 from asyncq.values.drafts import Submission
 from asyncq.values.info import FINISHED
 from asyncq.values.limits import Limit
+from asyncq.values.token_bucket import amount
 from asyncq.values.workflows import BEGUN, NEW, PARKED
 
 _LONG_AGO = 1
@@ -42,6 +44,7 @@ type Kind = Literal[
     "unstarted",  # stopped before its handler began
     "stopped",  # by a shutdown or a cancel
     "crashed",
+    "split",  # its batch has failed as a whole
     # These are for workflows.
     "parked",
     "cancelled",
@@ -50,10 +53,15 @@ type Kind = Literal[
 
 
 class Hold(NamedTuple):
-    """A rate that a `Snooze` closes."""
+    """One gate of a rate, such as a `Snooze` closes."""
 
     limit: Limit
     gate: str
+
+
+class Settlement(NamedTuple):
+    rate: Hold
+    extra: float  # permits that an attempt has used beyond its cost, or below 0, short of it
 
 
 class Progress(NamedTuple):
@@ -80,6 +88,8 @@ class Outcome(NamedTuple):
     traceback: str = ""
     wait: int = 0
     hold: Hold | None = None
+    batch: int = 0  # after a split, the most jobs that it may run with
+    settlements: Sequence[Settlement] = ()
     parking: Parking | None = None
     may_have_steps: bool = True  # unfinished ones
     successor: int | None = None  # which of a workflow's follow-ups takes over its signals
@@ -127,6 +137,8 @@ async def record_outcomes(work: UnitOfWork, worker: int, outcomes: list[Outcome]
                 parkings[row.id] = outcome.parking
             if outcome.hold:
                 await _hold(work, outcome.hold, outcome.wait)
+    if settlements := [each for o in outcomes if o.job in rows for each in o.settlements]:
+        await _settle(work, settlements)
     await deduplication.note_runs(work, rows.values())
     if failed:
         await failures.record(work, failed)
@@ -168,9 +180,27 @@ async def prepare_follow_ups(work: UnitOfWork, outcomes: list[Outcome]) -> None:
 
 
 async def _hold(work: UnitOfWork, hold: Hold, duration: int) -> None:
-    bucket = await rates.read_bucket(work, hold.gate, hold.limit, work.now)
-    held = bucket.hold(hold.limit, work.now, work.now + duration)
-    await rates.write_buckets(work, {hold.gate: held})
+    limit = await settings.resize(work, *hold)
+    bucket = await rates.read_bucket(work, hold.gate, limit, work.now)
+    await rates.write_buckets(work, {hold.gate: bucket.hold(limit, work.now, work.now + duration)})
+
+
+async def _settle(work: UnitOfWork, settlements: list[Settlement]) -> None:
+    extras: dict[Hold, float] = {}
+    for rate, extra in settlements:
+        extras[rate] = extras.get(rate, 0) + extra
+    current = await settings.read_for_gates(work, extras)
+    limits = {gate: current.resized(limit, gate) for limit, gate in extras}
+    buckets = await rates.read_buckets(work, limits, work.now)
+    for (_, gate), extra in extras.items():
+        difference = amount(limits[gate], abs(extra))
+        if extra > 0:
+            buckets[gate] = buckets[gate].spend(limits[gate], work.now, difference)
+        else:
+            refunded = buckets[gate].refund(work.now, difference)
+            buckets[gate] = refunded.hold(limits[gate], work.now, 0)
+            work.refunded_gates.add(gate)
+    await rates.write_buckets(work, buckets)
 
 
 async def _refuse(work: UnitOfWork, rows: list[JobRow], worker: int) -> None:
@@ -217,6 +247,7 @@ def _decide(row: JobRow, outcome: Outcome, now: int) -> str | None:
     if row.crashes >= MOST_CRASHES:
         row.error = f"Its worker crashed {row.crashes} times while it was running."
         return "failed"
+    row.batch = outcome.batch or row.batch
     row.failures += kind == "retry"
     row.attempts -= kind != "retry"
     row.snoozes += kind == "snoozed"

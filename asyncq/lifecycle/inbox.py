@@ -36,15 +36,16 @@ class _Unreadable(NamedTuple):
 
 
 async def admit_relatives(work: UnitOfWork, submissions: Iterable[Submission]) -> None:
-    """Admit the inbox if a parent, an older twin or this process's last job could be in it."""
+    """Admit the inbox if it could hold a job that these must follow, or this process's last job."""
     ids: set[int] = set()
     has_twins = False
     for drafts, options in submissions:
         ids.update([ref.id for ref in options.after])
+        has_twins |= bool(options.idempotency)
         for draft in drafts:
-            if draft.twin or draft.parents:
+            if draft.twin or draft.parents or draft.line:
                 ids.update([ref.id for ref in draft.parents])
-                has_twins |= bool(draft.twin)
+                has_twins |= bool(draft.twin or draft.line)
     if (tx := work.optimistic) and tx.crowding.last_appended:
         if await inbox.has_row(work, tx.crowding.last_appended):
             return await admit_inbox(work)

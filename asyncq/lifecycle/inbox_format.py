@@ -37,7 +37,13 @@ def unpack(text: str | bytes, first_id: int) -> tuple[list[int], Submission]:
     ids = ids or [first_id]  # an appended row is written before it has an id
     if len(ids) != len(drafts) or ids[:1] != [first_id] or not 0 < min(ids) <= max(ids) < NEVER:
         raise ValueError("its ids do not match its jobs")
-    texts = [text for draft in drafts for text in (draft.args, draft.keys, draft.twin) if text]
+    texts = [
+        text
+        for draft in drafts
+        for text in (draft.args, draft.keys, draft.twin, draft.line)
+        if text
+    ]
+    texts += options.idempotency or ()
     fields = [*options, *(field for policy in {d.policy for d in drafts} for field in policy)]
     if any("\0" in field for field in (*texts, *fields) if isinstance(field, str)):
         raise ValueError("it contains NUL")
@@ -45,6 +51,9 @@ def unpack(text: str | bytes, first_id: int) -> tuple[list[int], Submission]:
         raise ValueError("a number is out of range")
     if not 0 <= options.delay <= LATEST or not -LATEST <= (options.at or 0) <= LATEST:
         raise ValueError("a time is out of range")
+    expiries = [options.expires, options.expires_at, *(draft.policy.expires for draft in drafts)]
+    if any(abs(time or 0) > LATEST for time in expiries):
+        raise ValueError("an expiry is out of range")
     return ids, Submission(drafts, options)
 
 

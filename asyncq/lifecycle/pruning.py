@@ -1,12 +1,13 @@
 """Removing what is no longer kept, in transactions that hold the write lock only briefly."""
 
-from collections.abc import Container, Iterable
-from itertools import batched
+from collections.abc import Container, Iterable, Mapping
+from itertools import batched, product
 from typing import NamedTuple
 
 from asyncq.lifecycle import deleting, resuming
+from asyncq.lifecycle.inbox import admit_inbox
 from asyncq.store.interface import Reader
-from asyncq.tables import jobs, journal, leftovers
+from asyncq.tables import jobs, journal, leftovers, task_settings
 from asyncq.tables.job_store import JobStore, Rule
 from asyncq.tables.journal import Page
 from asyncq.tables.unit_of_work import UnitOfWork
@@ -24,12 +25,28 @@ class Pruned(NamedTuple):
     removed: int
 
 
-async def prune(store: JobStore, keep: int, position: int = 0) -> Pruned:
+class _Cutoffs(NamedTuple):
+    usual: int
+    by_task: Mapping[str, int]
+
+    def of(self, task: str) -> int:
+        return self.by_task.get(task, self.usual)
+
+
+async def prune(
+    store: JobStore, keep: int, own_keeps: Mapping[str, int | None], position: int = 0
+) -> Pruned:
     """Remove the jobs whose time is up, going through the journal from `position`.
 
-    Jobs that must stay keep their entries, so a later pass from 0 comes back to them.
+    Jobs that must stay keep their entries, so a later pass from 0 comes back to them. `own_keeps`
+    has the `keep` of each task that this process knows.
     """
-    now, removed = await store.time(), 0
+    now = await store.time()
+    keeps = {**await store.read(task_settings.read_keeps), **own_keeps}
+    cutoffs = _Cutoffs(
+        now - keep, {task: now - its for task, its in keeps.items() if its is not None}
+    )
+    removed = await _prune_early(store, cutoffs)
     # A page from the future, left by a clock that was set back, must not hold up all after it.
     recent = range(now - keep + 1, now + HOUR)
     while True:
@@ -47,9 +64,27 @@ async def prune(store: JobStore, keep: int, position: int = 0) -> Pruned:
         # pages, and children go before the parents that they need.
         ids = sorted((job for pages in batches for job in _jobs_of(pages, PRUNED)), reverse=True)
         for some in batched(ids, _AT_ONCE, strict=False):
-            removed += len(await remove(store, _remove, list(some), now - keep))
+            removed += len(await remove(store, _remove, list(some), cutoffs))
         for pages in batches:
             await store.write_to_free(_strike_out, pages)
+
+
+async def _prune_early(store: JobStore, cutoffs: _Cutoffs) -> int:
+    """The jobs of tasks that keep them for less than the queue, ahead of the journal."""
+    removed = 0
+    for (task, cutoff), state in product(cutoffs.by_task.items(), PRUNED):
+        after = 0
+        while cutoff > cutoffs.usual and (
+            page := await store.read_jobs(
+                admit_inbox, jobs.list_ended, task, state, after, _AT_ONCE
+            )
+        ):
+            if old := [job for job, _, finished_at in page if finished_at <= cutoff]:
+                removed += len(await remove(store, _remove, old, cutoffs))
+            after, created_at, _ = page[-1]
+            if created_at > cutoff or len(page) < _AT_ONCE:
+                break
+    return removed
 
 
 async def remove(
@@ -89,9 +124,11 @@ def _jobs_of(pages: Iterable[Page], states: Container[str]) -> list[int]:
     return [job for entry in entries for job in entry.jobs if job]
 
 
-async def _remove(work: UnitOfWork, ids: list[int], cutoff: int) -> list[int]:
+async def _remove(work: UnitOfWork, ids: list[int], cutoffs: _Cutoffs) -> list[int]:
     finished = await jobs.read_finished(work, ids)
-    old = [job for job in finished if job.finished_at <= cutoff and job.state in PRUNED]
+    old = [
+        job for job in finished if job.finished_at <= cutoffs.of(job.task) and job.state in PRUNED
+    ]
     return await deleting.delete_unneeded(work, old)
 
 

@@ -18,7 +18,15 @@ from asyncq.tables import staged_batches
 from asyncq.tables.job_store import JobStore
 from asyncq.tables.staged_batches import Batch
 from asyncq.tables.unit_of_work import UnitOfWork
-from asyncq.values.drafts import AttemptRef, Draft, JobRef, Options, Policy, Submission
+from asyncq.values.drafts import (
+    AttemptRef,
+    Draft,
+    JobRef,
+    Options,
+    Policy,
+    Submission,
+    counts_from_enqueue,
+)
 from asyncq.values.errors import AsyncqError, AttemptStopped, JobNotFound, StoreError, StoreFull
 
 PAGE = 10_000  # plain jobs, or as much work in others
@@ -36,12 +44,14 @@ def is_large(submission: Submission) -> bool:
     drafts = submission.drafts
     if len(drafts) < 2 or (len(drafts) <= PAGE and _cost(drafts, submission.options) <= PAGE):
         return False
+    if submission.options.idempotency:  # two such calls must not both be staged
+        return False
     # Only an admission can tell how many of these would merge, and so whether they fit.
     return not any(draft.twin and draft.policy.max_waiting for draft in drafts)
 
 
 async def enqueue(store: JobStore, submission: Submission, attempt: AttemptRef | None) -> list[int]:
-    if submission.options.delay:
+    if counts_from_enqueue(submission):
         submission = Submission(
             submission.drafts, submission.options._replace(enqueued_at=await store.time())
         )
@@ -75,9 +85,10 @@ async def admit_abandoned_page(work: UnitOfWork) -> None:
 
 
 def _cost(drafts: Sequence[Draft], options: Options) -> int:
-    _, args, keys, twins, parents = zip(*drafts, strict=True)
+    _, args, keys, twins, parents, lines = zip(*drafts, strict=True)
     common = 1 + _DEAR * (options.chain or len(options.after)) + 2 * bool(options.session)
-    dear = 2 * len(drafts) - keys.count(None) - twins.count(None) + sum(map(len, parents))
+    dear = 3 * len(drafts) - sum(each.count(None) for each in (keys, twins, lines))
+    dear += sum(map(len, parents))
     return common * len(drafts) + _DEAR * dear + sum(map(len, args)) // _CHARACTERS
 
 

@@ -3,31 +3,37 @@
 import json
 from collections.abc import Collection
 
-from asyncq.lifecycle import cascades, deduplication, lanes, workflow_news
+from asyncq.lifecycle import cascades, deduplication, lanes, ordering, workflow_news
 from asyncq.tables import infos, journal, permits, sessions, twins, workflows
 from asyncq.tables.cascades import Cascade
 from asyncq.tables.job_row import JobRow
+from asyncq.tables.lines import BEHIND
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.tables.workers import give_notice
 from asyncq.values.drafts import Policy
+from asyncq.values.times import to_text
 from asyncq.values.workflows import BEGUN, NEW, PARKED
 
 
 async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> None:
-    """Give each job the state that its parents, time, twin and session call for."""
+    """Give each job the state that its parents, order, time, twin and session call for."""
     if expired := await _signed_out(work, rows):
         rows = [row for row in rows if row.id not in expired]
     vacated = deduplication.active_keys(rows)
     now = work.now
     ready = []
     taken = await deduplication.taken_keys(work, rows)
+    if joining := [row for row in rows if row.line and not row.line_turn]:
+        await ordering.join(work, joining)
     for row in rows:
         if row.stored:
             row.lane = row.worker = None
-        if row.pending:
+        if row.expires_at is not None:
+            row.wake_at = row.expires_at
+        if row.wake_at is not None:
+            work.note_due(row.wake_at)
+        if row.pending or row.line_turn == BEHIND:
             row.state = "waiting"
-            if row.wake_at:
-                work.note_due(row.wake_at)
         elif row.run_at > now and row.stage != BEGUN:
             row.state = "scheduled"
             work.note_due(row.run_at)
@@ -54,6 +60,17 @@ async def expire(work: UnitOfWork, rows: list[JobRow]) -> None:
     for row in rows:
         row.error = "Its session has ended."
     await end(work, rows, "expired")
+
+
+async def ring(work: UnitOfWork, rows: list[JobRow]) -> None:
+    """For jobs whose `wake_at` has come: parked workflows, and jobs that expire."""
+    late = [row for row in rows if row.pending != PARKED]
+    await place(work, workflow_news.wake(rows))
+    for row in late:
+        row.wake_at = None  # one that runs gets it again if it is put back
+    for row in (late := [row for row in late if row.worker is None]):
+        row.error = f"It expired at {to_text(row.expires_at or 0)}, before it could start."
+    await end(work, late, "expired")
 
 
 async def merge_twins(work: UnitOfWork, rows: list[JobRow]) -> None:
@@ -104,7 +121,7 @@ async def _wind_up(work: UnitOfWork, rows: list[JobRow]) -> None:
     """For workflows that have ended. One that fitted no worker's code is left ready to go on."""
     for row in rows:
         if row.pending == PARKED:
-            row.pending, row.wake_at = 0, None
+            row.pending = 0
         if row.state != "failed":
             row.refused_at = row.refused_by = None
     await permits.release(work, [row.id for row in rows])
@@ -116,7 +133,7 @@ async def _close(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
     for row in rows:
         row.state = state
         row.finished_at = work.now
-        row.lane = row.worker = None
+        row.lane = row.worker = row.wake_at = None
         row.cancelling = 0
     sessions_of = await sessions.of_jobs(work, rows)
     merged = await deduplication.merged_ids(work, rows)
@@ -131,6 +148,8 @@ async def _close(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
         work.events.append(journal.Entry(state, quiet))
     if reporting := [row for row in rows if row.on_finished]:
         await _enqueue_on_finished(work, reporting, sessions_of)
+    if in_line := [row for row in rows if row.line_turn]:
+        await place(work, await ordering.leave(work, in_line))
     if begun := [row for row in rows if row.stage > NEW]:
         await _wind_up(work, begun)
     if woken := await workflow_news.tell_of_endings(work, rows):

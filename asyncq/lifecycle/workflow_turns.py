@@ -122,7 +122,7 @@ async def _add_steps(work: UnitOfWork, steps: list[tuple[Turn, Step]], start: St
             row.awaited = row.linked = 1
         if step.may_be_excluded:
             excluded.append(row)
-        if not (row.twin or row.as_user or step.draft.parents) and start(turn, row):
+        if not (row.linked or row.as_user or step.draft.parents) and start(turn, row):
             admission.leave_unplaced(row)
     await admission.store()
     if excluded:
@@ -130,8 +130,8 @@ async def _add_steps(work: UnitOfWork, steps: list[tuple[Turn, Step]], start: St
 
 
 async def _fail_deadlocked(work: UnitOfWork, steps: list[JobRow]) -> None:
-    waits_for_twin = any(row.twin and row.state == "waiting" for row in steps)
-    if not (waits_for_twin or await permits.are_any_held(work)):
+    waits_its_turn = any((row.twin or row.line) and row.state == "waiting" for row in steps)
+    if not (waits_its_turn or await permits.are_any_held(work)):
         return
     waits: dict[int, list[int]] = {}
     for row in steps:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from asyncq.store.interface import Reader
-from asyncq.tables import rates
+from asyncq.tables import rates, settings
 from asyncq.values.limits import Limit
 from asyncq.values.overview import LimitUse
 from asyncq.values.times import SECOND
@@ -14,12 +14,14 @@ async def limit_uses(
 ) -> list[LimitUse]:
     """`held` tells how many running jobs are in each concurrency gate."""
     return [
-        await _rate(reader, limit, now) if limit.interval else _concurrency(limit, held)
+        await _rate(reader, limit, now)
+        if limit.interval
+        else await _concurrency(reader, limit, held)
         for limit in limits
     ]
 
 
-def _concurrency(limit: Limit, held: Mapping[str, int]) -> LimitUse:
+async def _concurrency(reader: Reader, limit: Limit, held: Mapping[str, int]) -> LimitUse:
     use = LimitUse(
         label=limit.label, kind="concurrency", size=limit.size, used=held.get(limit.id, 0)
     )
@@ -27,25 +29,31 @@ def _concurrency(limit: Limit, held: Mapping[str, int]) -> LimitUse:
         return use
     prefix = limit.gate("")
     by_key = {gate[len(prefix) :]: n for gate, n in held.items() if gate.startswith(prefix)}
+    current = await settings.read_for_gates(reader, [(limit, limit.gate(key)) for key in by_key])
+    sizes = {key: current.resized(limit, limit.gate(key)).size for key in by_key}
+    fullest = max(by_key, key=lambda key: by_key[key] / sizes[key], default=None)
     keyed = {
-        "used": max(by_key.values(), default=0),
-        "fullest_key": max(by_key, key=by_key.__getitem__, default=None),
-        "full_keys": sum(n >= limit.size for n in by_key.values()),
+        "size": limit.size if fullest is None else sizes[fullest],
+        "used": 0 if fullest is None else by_key[fullest],
+        "fullest_key": fullest,
+        "full_keys": sum(n >= sizes[key] for key, n in by_key.items()),
     }
     return use.model_copy(update=keyed)
 
 
 async def _rate(reader: Reader, limit: Limit, now: int) -> LimitUse:
     gate, full_keys = limit.id, None
-    prefix = limit.gate("")
+    label, prefix = limit.label, limit.gate("")
     if limit.key_id is not None:
         fullest, full_keys = await rates.survey_keys(reader, limit, now)
         gate = fullest or gate
+        limit = await settings.resize(reader, limit, gate)
     bucket = await rates.read_bucket(reader, gate, limit, now)
-    used = max(limit.size - bucket.permits(limit, now), 0)
+    used = max(limit.size - bucket.content(limit, now) // limit.step, 0)
+    used = limit.size if now < bucket.held_until else used
     wait = bucket.opens_at(limit) - now
     return LimitUse(
-        label=limit.label,
+        label=label,
         kind="rate",
         size=limit.size,
         used=used,

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from asyncq.reports import history
+from asyncq.reports import history, schedule_list, setting_list
 from asyncq.reports.limit_use import limit_uses
 from asyncq.reports.meter import BUCKETS, PERIOD
 from asyncq.store.interface import Reader
-from asyncq.tables import counts, inbox, infos, permits, schedules, task_settings, workers
+from asyncq.tables import counts, inbox, infos, permits, settings, task_settings, workers
 from asyncq.tables.oldest_waits import oldest_waits
 from asyncq.tables.workers import WorkerRow
 from asyncq.values.info import FINISHED, JobState
@@ -16,15 +16,18 @@ from asyncq.values.overview import (
     FlowShare,
     Histogram,
     Overview,
-    ScheduleSummary,
     TaskSummary,
     WorkerState,
     WorkerSummary,
 )
-from asyncq.values.times import NEVER, SECOND, to_datetime
+from asyncq.values.settings import EVERYTHING, name_of
+from asyncq.values.times import SECOND, to_datetime
 
 # A worker with jobs reports every PERIOD. One that has missed two reports is not merely late.
 SILENCE = 2 * PERIOD + 2 * SECOND
+
+
+_MOST_LISTED = 100
 
 
 class _Workers:
@@ -35,19 +38,17 @@ class _Workers:
         self.running: list[int] = []
         self.held: Counter[str] = Counter()
         self.serving: Counter[str] = Counter()
-        self.schedules: set[str] = set()
         for row in rows:
             self.running += row.running
             self.held.update(row.holds)
             state = _state(
                 row.token in present,
-                len(row.running) > row.residents,
+                len(row.running) > row.slotless,
                 row.stopping,
                 now - row.seen_at,
             )
             if state in ("idle", "busy"):
                 self.serving.update(row.tasks)
-                self.schedules.update(row.schedules)
             if row.running or state != "dead":
                 summary = WorkerSummary(
                     id=row.id,
@@ -55,7 +56,7 @@ class _Workers:
                     pid=row.pid,
                     state=state,
                     slots=row.slots,
-                    running=len(row.running) - row.residents,
+                    running=len(row.running) - row.slotless,
                     tasks=row.tasks,
                     started_at=to_datetime(row.started_at),
                     silent_for=max(now - row.seen_at, 0) / SECOND,
@@ -71,9 +72,14 @@ async def overview(
     rows = await workers.read_all(reader)
     totals = _Workers(rows, await reader.find_present([row.token for row in rows]), now)
     limits = {**local_limits, **await task_settings.read_limits(reader)}
+    current = await settings.read_for_gates(
+        reader, ((x, x.id) for xs in limits.values() for x in xs)
+    )
+    limits = {task: [current.resized(x, x.id) for x in its] for task, its in limits.items()}
     tasks = await _tasks(reader, totals, limits, now)
     in_force = {x.id: x for task in tasks if task.in_use for x in limits.get(task.name, ())}
     totals.held.update(await permits.count_fullest(reader))
+    listed, more = await setting_list.newest(reader, in_force.keys(), _MOST_LISTED)
     return Overview(
         store=store,
         at=to_datetime(now),
@@ -81,7 +87,10 @@ async def overview(
         workers=totals.workers,
         flows=await _flows(reader, totals.running),
         limits=await limit_uses(reader, list(in_force.values()), totals.held, now),
-        schedules=await _schedules(reader, totals.schedules),
+        schedules=await schedule_list.read(reader, (), _MOST_LISTED),
+        settings=listed,
+        more_settings=more,
+        paused=bool(await settings.read(reader, [name_of("pause", EVERYTHING)])),
         incoming=await inbox.count(reader),
     )
 
@@ -132,19 +141,4 @@ async def _flows(reader: Reader, running: list[int]) -> list[FlowShare]:
     return [
         FlowShare(kind="group" if flow.is_group else "task", name=flow.name, running=flow.jobs)
         for flow in await infos.count_by_flow(reader, running)
-    ]
-
-
-async def _schedules(reader: Reader, attended: set[str]) -> list[ScheduleSummary]:
-    return [
-        ScheduleSummary(
-            name=row.name,
-            task=row.task,
-            timing=row.timing,
-            next_at=to_datetime(row.next_at)
-            if row.name in attended and row.next_at < NEVER
-            else None,
-            last_job=row.job,
-        )
-        for row in await schedules.read_all(reader)
     ]

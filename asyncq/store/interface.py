@@ -35,7 +35,7 @@ class Meta:
     last_move: int  # the end of the claim log
     folded: int  # how much of that log has been checkpointed
     notices: int  # rises when workers must look again at pauses, cancels and their own row
-    last_revision: int  # orders the arguments of twins, and also signals and mail
+    last_revision: int  # orders the arguments of twins, and also signals, mail and settings
     clock: int  # about when the store last changed
     epoch: int  # rises when the store may have lost commits; see `continuity.py`
     id_offset: int  # on PostgreSQL, what is added to the sequence's values

@@ -211,13 +211,51 @@ CREATE TABLE asyncq_waits (
     id {id}, waiter BIGINT NOT NULL, worker BIGINT NOT NULL, job BIGINT NOT NULL
 );
 
+-- What operators have set at run time. See `values/settings.py`.
+CREATE TABLE asyncq_settings (
+    name {text} PRIMARY KEY, version BIGINT NOT NULL, subject TEXT NOT NULL, value TEXT NOT NULL,
+    is_set INTEGER NOT NULL, at BIGINT NOT NULL
+) {keyed};
+CREATE INDEX asyncq_settings_version ON asyncq_settings (version);
+-- The parts of a microsecond, and the burst that the row was written under.
+ALTER TABLE asyncq_rates ADD COLUMN full_rest BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_rates ADD COLUMN spacing_rest BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_rates ADD COLUMN burst BIGINT NOT NULL DEFAULT 0;
+
+ALTER TABLE asyncq_tasks ADD COLUMN keep BIGINT;
+ALTER TABLE asyncq_jobs ADD COLUMN expires_at BIGINT;
+ALTER TABLE asyncq_jobs ADD COLUMN batch INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_lanes ADD COLUMN batch INTEGER NOT NULL DEFAULT 0;
+
+-- Jobs that run in order. See `lifecycle/ordering.py`.
+ALTER TABLE asyncq_jobs ADD COLUMN line {text};
+ALTER TABLE asyncq_jobs ADD COLUMN line_place BIGINT;
+ALTER TABLE asyncq_jobs ADD COLUMN line_turn INTEGER;
+ALTER TABLE asyncq_jobs ADD COLUMN halts INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX asyncq_jobs_line ON asyncq_jobs (line, line_turn, line_place)
+    WHERE line_turn IS NOT NULL;
+
+-- The jobs of enqueues that had an idempotency key.
+CREATE TABLE asyncq_requests (
+    digest {text}, scope {text}, n BIGINT, job BIGINT NOT NULL, fingerprint TEXT NOT NULL,
+    PRIMARY KEY (digest, scope, n)
+) {keyed};
+
+-- A schedule that is defined in code has no `definition`.
+ALTER TABLE asyncq_schedules ADD COLUMN submission TEXT;
+ALTER TABLE asyncq_schedules ADD COLUMN definition TEXT;
+ALTER TABLE asyncq_schedules ADD COLUMN paused INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX asyncq_schedules_due ON asyncq_schedules (next_at) WHERE definition IS NOT NULL;
+CREATE INDEX asyncq_schedules_in_code ON asyncq_schedules (name) WHERE definition IS NULL;
+CREATE INDEX asyncq_schedules_job ON asyncq_schedules (job) WHERE job IS NOT NULL;
+
 -- Workflows, and their steps.
 ALTER TABLE asyncq_jobs ADD COLUMN stage INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE asyncq_jobs ADD COLUMN wake_at BIGINT;
 ALTER TABLE asyncq_jobs ADD COLUMN awaits TEXT;
 ALTER TABLE asyncq_jobs ADD COLUMN workflow BIGINT;
 ALTER TABLE asyncq_jobs ADD COLUMN entry BIGINT;
-ALTER TABLE asyncq_workers ADD COLUMN residents BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE asyncq_workers ADD COLUMN slotless BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE asyncq_lanes ADD COLUMN resumed INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX asyncq_jobs_wake ON asyncq_jobs (wake_at) WHERE wake_at IS NOT NULL;
 CREATE INDEX asyncq_jobs_step ON asyncq_jobs (workflow, entry) WHERE workflow IS NOT NULL;
@@ -259,7 +297,7 @@ TABLES = tuple(
         *("jobs", "payloads", "edges", "failures", "sessions", "ended_sessions", "lanes", "rates"),
         *("tasks", "schedules", "counts", "moves", "journal", "activity", "inbox", "receipts"),
         *("latest_args", "texts", "cascades", "batch_pages", "batches"),
-        *("history", "signals", "successions", "permits"),
+        *("history", "signals", "successions", "permits", "settings", "requests"),
     )
 )
 

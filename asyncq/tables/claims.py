@@ -40,7 +40,7 @@ _MANY_LANES = {
 }
 _IN_FULL = f"""
     SELECT id, {ARGS}, run_at, lane, session, run_at - created_at,
-        started_at, attempts, failures, linked, trace, snoozes, stage, workflow, entry
+        started_at, attempts, failures, linked, trace, snoozes, stage, workflow, entry, expires_at
     FROM asyncq_jobs WHERE id = ANY($1)
 """
 _STARTED = f"CASE stage WHEN {BEGUN} THEN started_at ELSE {{}} END"
@@ -68,7 +68,7 @@ _CLAIM_OLDEST = f"""
 _CLAIMED = """
     SELECT json_agg(json_build_array(
         id, args, run_at, lane, session, run_at - created_at,
-        NULL, attempts - 1, failures, linked, trace, snoozes, stage, workflow, entry
+        NULL, attempts - 1, failures, linked, trace, snoozes, stage, workflow, entry, expires_at
     ))::text FROM asyncq_jobs WHERE id = ANY($1)
 """
 _NOT_FOR_THE_LOG = f"""
@@ -103,6 +103,7 @@ class ReadyJob(NamedTuple):
     stage: int = 0
     workflow: int | None = None
     entry: int | None = None
+    expires_at: int | None = None
 
     @classmethod
     def from_heads(cls, rows: Rows) -> list[ReadyJob]:
@@ -111,7 +112,7 @@ class ReadyJob(NamedTuple):
     @classmethod
     def of_new_step(cls, row: JobRow) -> ReadyJob:
         start = (row.id, row.args, row.run_at, 0, row.session, 0, None, 0, 0, row.linked, row.trace)
-        return tuple.__new__(cls, (*start, 0, 0, row.workflow, row.entry))
+        return tuple.__new__(cls, (*start, 0, 0, row.workflow, row.entry, None))
 
     def with_id(self, job: int) -> ReadyJob:
         return tuple.__new__(ReadyJob, (job, *self[1:]))
@@ -359,3 +360,7 @@ async def _complete(
     for lane, jobs in claims:
         jobs[:] = [in_full.get(job.id, job) for job in jobs]
         work.counts[lane.task, "again"] -= sum(job.started_at is not None for job in jobs)
+
+
+async def read_keys(work: UnitOfWork, ids: list[int]) -> list[str | None]:
+    return await work.raw.column("SELECT keys FROM asyncq_jobs WHERE id = ANY($1)", ids)

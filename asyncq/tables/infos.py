@@ -8,18 +8,20 @@ from pydantic_core import from_json
 
 from asyncq.store.interface import Reader
 from asyncq.tables.job_row import ARGS, STATE
+from asyncq.tables.lines import BEHIND
 from asyncq.tables.unit_of_work import JobReader
 from asyncq.values.info import JobInfo, JobState
 from asyncq.values.times import to_datetime
 
 _INFOS = f"""
     SELECT id, task, {ARGS}, {STATE}, attempts, error, result, progress, message, grp, priority,
-        workflow, created_at, run_at, started_at, finished_at
+        workflow, created_at, run_at, started_at, finished_at, expires_at
     FROM asyncq_jobs WHERE id = ANY($1) ORDER BY id DESC
 """
-_QUEUED = """
+_QUEUED = f"""
     SELECT id, task, state, pending, twin, run_at, not_before, wait_kind, started_at, keys,
-        CASE WHEN refused_at IS NOT NULL THEN error END, stage, awaits
+        CASE WHEN refused_at IS NOT NULL THEN error END, stage, awaits, grp, batch,
+        CASE line_turn WHEN {BEHIND} THEN line END
     FROM asyncq_jobs WHERE id = ANY($1)
 """
 _FLOWS = """
@@ -44,6 +46,9 @@ class QueuedJob(NamedTuple):
     misfit: str | None  # why its arguments did not fit a worker's code
     stage: int
     awaits: str | None
+    group: str | None
+    batch: int
+    line_behind: str | None  # if it is in a line, and not the first
 
 
 class FlowSize(NamedTuple):
@@ -66,7 +71,7 @@ async def count_by_flow(reader: Reader, ids: list[int]) -> list[FlowSize]:
     return [FlowSize(*row) for row in await reader.fetch(_FLOWS, ids)]
 
 
-def _arguments(text: str | None) -> dict[str, Any]:
+def parse_arguments(text: str | None) -> dict[str, Any]:
     """One damaged row must not hide the jobs that are listed with it."""
     with suppress(ValueError, TypeError):
         if isinstance(arguments := from_json(text or ""), dict):
@@ -76,11 +81,11 @@ def _arguments(text: str | None) -> dict[str, Any]:
 
 def _info(row: Sequence[Any]) -> JobInfo:
     job_id, task, args, state, attempts, error, result, progress, message, group, *rest = row
-    priority, workflow, created_at, run_at, started_at, finished_at = rest
+    priority, workflow, created_at, run_at, started_at, finished_at, expires_at = rest
     return JobInfo(
         id=job_id,
         task=task,
-        args=_arguments(args),
+        args=parse_arguments(args),
         state=JobState(state),
         attempts=attempts,
         error=error,
@@ -94,4 +99,5 @@ def _info(row: Sequence[Any]) -> JobInfo:
         run_at=to_datetime(run_at),
         started_at=None if started_at is None else to_datetime(started_at),
         finished_at=None if finished_at is None else to_datetime(finished_at),
+        expires_at=None if expires_at is None else to_datetime(expires_at),
     )

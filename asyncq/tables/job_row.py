@@ -15,6 +15,7 @@ FIELDS = (
     *("run_at", "finished_at", "not_before", "merge_key", "twin", "grp", "keys", "session"),
     *("on_finished", "trace", "progress", "message", "snoozes", "awaited", "revision"),
     *("refused_at", "refused_by", "wait_kind", "stage", "wake_at", "workflow", "entry"),
+    *("expires_at", "batch", "line", "line_place", "line_turn", "halts"),
 )
 TEXTS = ("args", "error", "result", "awaits")
 values_of = attrgetter(*FIELDS)
@@ -22,6 +23,9 @@ values_of = attrgetter(*FIELDS)
 STATE = "CASE WHEN worker IS NULL THEN state ELSE 'running' END"
 ARGS = "coalesce(args, (SELECT p.args FROM asyncq_payloads p WHERE p.id = asyncq_jobs.id))"
 StoredValues = collections.namedtuple("StoredValues", FIELDS)  # type: ignore[misc]
+
+
+WHOLE_BATCH = -1
 
 
 class Alike(NamedTuple):
@@ -70,9 +74,15 @@ class JobRow:
     refused_by: str | None = None  # JSON: the workers whose code they do not fit
     wait_kind: Literal["at", "retry", "snooze"] | None = None  # what `run_at` stands for
     stage = 0  # see `values/workflows.py`
-    wake_at: int | None = None  # when a parked workflow's first timer is due
+    wake_at: int | None = None  # when it expires, or when a parked workflow's first timer is due
     workflow: int | None = None  # of which it is a step...
     entry: int | None = None  # ...at this position
+    expires_at: int | None = None
+    batch: int = 0  # WHOLE_BATCH, or after a failure, the most jobs that it may run with
+    line: str | None = None  # see `lifecycle/ordering.py`
+    line_place: int | None = None
+    line_turn: int | None = None
+    halts = 0
 
     args: str | None = None
     error: str | None = None
@@ -99,6 +109,8 @@ class JobRow:
             row.linked = int(policy.on_finished is not None)
         if policy.is_workflow:
             row.stage, row.linked = NEW, 1
+        if policy.is_batch:
+            row.batch = WHOLE_BATCH
         return row
 
     @classmethod

@@ -10,11 +10,13 @@ from asyncq.tables import bulk
 from asyncq.tables.job_row import JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 
-_COLUMNS = "name id version head task priority grp stream keys suspect awaited refused_by resumed"
+_COLUMNS = (
+    "name id version head task priority grp stream keys suspect awaited refused_by resumed batch"
+)
 _RENEW = bulk.replacing("name", "version head")
 LISTED = _COLUMNS.replace(" ", ", ")
 # Lanes open and close too often for an optimistic transaction to know which are open.
-_TRAITS = "task, priority, grp, stream, keys, suspect, awaited, refused_by, resumed"
+_TRAITS = "task, priority, grp, stream, keys, suspect, awaited, refused_by, resumed, batch"
 _FIND_ALL = """
     SELECT ARRAY(
         SELECT l.id FROM unnest($1::text[]) AS v(name),
@@ -26,7 +28,7 @@ _OPEN_ALL = f"""
         SELECT v.*, (SELECT id FROM asyncq_lanes l WHERE l.name = v.name) AS id
         FROM unnest(
             $2::text[], $3::bigint[], $4::text[], $5::bigint[], $6::text[], $7::bigint[],
-            $8::text[], $9::int[], $10::int[], $11::text[], $12::int[]
+            $8::text[], $9::int[], $10::int[], $11::text[], $12::int[], $13::int[]
         ) WITH ORDINALITY AS v(name, head, {_TRAITS}, place)
     ), counted AS (
         UPDATE asyncq_meta SET last_lane = last_lane + cardinality($2::text[])
@@ -84,6 +86,7 @@ class LaneRow(NamedTuple):
     awaited: int
     refused_by: str | None
     resumed: int  # its jobs are workflows that have begun, and so have passed their limits
+    batch: int  # as its jobs have it
 
 
 class EmptiedLane(Protocol):

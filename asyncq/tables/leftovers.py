@@ -3,11 +3,17 @@
 from typing import NamedTuple
 
 from asyncq.store.interface import Reader
-from asyncq.tables import activity, lanes, result_waits, staged_batches, twins
+from asyncq.tables import activity, lanes, requests, result_waits, settings, staged_batches, twins
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.times import HOUR, MINUTE
 
 _NOW = "CAST($1 AS BIGINT)"
+_WEEK = 7 * 24 * HOUR
+# A rate that was changed since a bucket was written may fill it later than its row says.
+_IS_FULL = f"""
+    full_at < {_NOW} - {MINUTE} AND held_until < {_NOW}
+    AND (written_at > {settings.LAST_CHANGE} OR full_at < {_NOW} - {_WEEK})
+"""
 _NO_JOBS = "NOT EXISTS (SELECT 1 FROM asyncq_sessions s WHERE s.digest = t.digest)"
 
 
@@ -20,7 +26,10 @@ class Kind(NamedTuple):
 
 def kinds(keep_sessions: int) -> list[Kind]:
     return [
-        Kind("asyncq_rates", "gate", f"full_at < {_NOW} - {MINUTE} AND held_until < {_NOW}"),
+        Kind("asyncq_rates", "gate", _IS_FULL),
+        Kind("asyncq_requests", "digest", f"{_NOW} > 0 AND {requests.HAS_NO_JOB}"),
+        Kind("asyncq_requests", "digest", f"{_NOW} > 0 AND {requests.LACKS_FIRST_ROW}"),
+        Kind("asyncq_settings", "name", f"is_set = 0 AND at < {_NOW} - {_WEEK}"),
         Kind("asyncq_ended_sessions", "digest", f"at < {_NOW} - {keep_sessions} AND {_NO_JOBS}"),
         Kind("asyncq_activity", "at", f"at < {_NOW} - {activity.KEPT}"),
         Kind("asyncq_latest_args", "twin", f"{_NOW} > 0 AND {twins.NO_LONGER_NEEDED}"),

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from asyncq.tables import bulk
 from asyncq.tables.job_row import state_of
+from asyncq.tables.lines import BEHIND
 from asyncq.tables.unit_of_work import UnitOfWork
 
 # Of a row `t`: whether its attempt is still running, and is not being stopped.
@@ -16,8 +17,10 @@ _UNANSWERED = f"""
     HAVING count(*) = count(*)
         FILTER (WHERE {state_of("w.job")} IN ('waiting', 'scheduled', 'ready'))
 """
-_UNFINISHED = """
-    SELECT id, task, keys, twin, worker, pending, awaited, stage FROM asyncq_jobs
+_UNFINISHED = f"""
+    SELECT id, task, keys, twin, worker, pending, awaited, stage, grp, line,
+        CASE line_turn WHEN {BEHIND} THEN line_place END
+    FROM asyncq_jobs
     WHERE id = ANY($1) AND finished_at IS NULL
 """
 
@@ -33,6 +36,9 @@ class UnfinishedJob(NamedTuple):
     pending: int
     awaited: int
     stage: int
+    group: str | None
+    line: str | None
+    place_behind: int | None  # unless it is the first of its line
 
 
 class WaitRow(NamedTuple):

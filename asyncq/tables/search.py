@@ -5,12 +5,15 @@ asks the counters which tasks have jobs in which states, and goes straight to th
 between its statements, so it must run in a snapshot.
 """
 
+from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
+
 from asyncq.store.schema import TASK_KEY
-from asyncq.tables import counts
+from asyncq.tables import counts, infos, requests
 from asyncq.tables.bulk import same
-from asyncq.tables.job_row import STATE
+from asyncq.tables.job_row import ARGS, STATE
 from asyncq.tables.unit_of_work import JobReader
 from asyncq.tables.workers import running_jobs
 from asyncq.values.checks import MAX_INTEGER, digest
@@ -24,6 +27,8 @@ _RARE = 500_000  # a state with up to this many jobs is searched instead of a la
 
 # Given a plain `grp = ?`, SQLite puts the value into substr(grp, …), and loses that index.
 _OF_GROUP = "(grp || '') = ?"
+_ARGS = ARGS.replace("asyncq_jobs.id", "j.id")
+_ARGS_AT_ONCE = 500
 _CHOSEN = "task = ANY($1) AND coalesce(grp, '') = coalesce($2, grp, '')"  # any group, if $2 is NULL
 _IN_LANE = "asyncq_jobs j WHERE j.lane = {} AND j.worker IS NULL AND j.id + 0 < {}"
 
@@ -37,16 +42,28 @@ class Selection(NamedTuple):
     session: str | None = None
     as_user: bool | None = None
     workflow: int | None = None
+    args: Mapping[str, Any] | None = None  # as JSON values, or sets of those
+    error: str | None = None
+    request: str | None = None  # the digest of an idempotency key
+    created_after: int | None = None
+    created_before: int | None = None
+
+    @property
+    def needs_walk(self) -> bool:
+        """Whether it asks for more than a task, states and a group."""
+        return any(value is not None for value in self[3:])
 
     @property
     def is_counted(self) -> bool:
         """Whether the counters alone can tell how many jobs match."""
-        return (self.group, self.session, self.as_user, self.workflow) == (None,) * 4
+        return self.group is None and not self.needs_walk
 
 
 async def count(reader: JobReader, selection: Selection) -> int:
     if selection.is_counted:
         return sum(n for _, _, n in await _counted(reader, selection))
+    if selection.args:
+        return len(await find_ids(reader, selection))
     direct, walked = await _plan(reader, selection)
     found = len(set(await _look_up(reader, direct, selection.group, EVERYTHING, MAX_INTEGER)))
     if walked.states:
@@ -59,6 +76,8 @@ async def find_ids(
     reader: JobReader, selection: Selection, limit: int = EVERYTHING, before: int = MAX_INTEGER
 ) -> list[int]:
     """The ids of matching jobs, newest first."""
+    if selection.args:
+        return await _find_by_arguments(reader, selection, limit, before)
     direct, walked = await _plan(reader, selection)
     ids = await _look_up(reader, direct, selection.group, limit, before)
     if walked.states:
@@ -68,11 +87,37 @@ async def find_ids(
     return sorted(set(ids), reverse=True)[:limit]
 
 
+async def _find_by_arguments(
+    reader: JobReader, selection: Selection, limit: int, before: int
+) -> list[int]:
+    """The stores compare JSON in different ways, so they only narrow it down by its text."""
+    source, order, params = _walk(selection)
+    page = f"{order} < ${len(params) + 1} ORDER BY {order} DESC LIMIT {_ARGS_AT_ONCE}"
+    wanted = (selection.args or {}).items()
+    ids: list[int] = []
+    while len(ids) < limit and (
+        rows := await reader.fetch(f"SELECT j.id, {_ARGS} {source} AND {page}", *params, before)
+    ):
+        before = rows[-1][0]
+        for job, text in rows:
+            arguments = infos.parse_arguments(text)
+            if all(name in arguments and _equal(value, arguments[name]) for name, value in wanted):
+                ids.append(job)
+        if len(rows) < _ARGS_AT_ONCE:
+            break
+    return ids[:limit]
+
+
+def _equal(wanted: Any, found: Any) -> bool:
+    if isinstance(wanted, Set):
+        return isinstance(found, list) and wanted == {to_json(item) for item in found}
+    return bool(wanted == found) and isinstance(wanted, bool) == isinstance(found, bool)
+
+
 async def _plan(reader: JobReader, selection: Selection) -> tuple[Counted, Selection]:
     """What to look up directly, and what is left for a walk."""
     narrowed = selection.names or selection.states != ALL_STATES
-    walks = selection.session or (selection.as_user, selection.workflow) != (None, None)
-    if walks or not narrowed:
+    if selection.needs_walk or not narrowed:
         return [], selection
     group = selection.group
     if group is not None and not await _outnumbers(reader, group, _SHORT_WALK):
@@ -172,4 +217,18 @@ def _walk(selection: Selection) -> tuple[str, str, list[Any]]:
         require(f"({STATE}) = ANY(?)", list(selection.states))
     if selection.as_user is not None:
         require("as_user = ?", int(selection.as_user))
+    for name, value in (selection.args or {}).items():
+        text = to_json(name) + b":" + (to_json(value) if isinstance(value, str | int) else b"")
+        require(f"strpos({_ARGS}, ?) > 0", text.decode())
+    if selection.error is not None:
+        require("strpos(error, ?) > 0", selection.error)
+    if selection.request is not None:
+        require(
+            f"j.id IN (SELECT {requests.JOB} FROM asyncq_requests r WHERE r.digest = ?)",
+            selection.request,
+        )
+    if selection.created_after is not None:
+        require("created_at > ?", selection.created_after)
+    if selection.created_before is not None:
+        require("created_at < ?", selection.created_before)
     return f"FROM {source} WHERE {' AND '.join(conditions)}", order, params

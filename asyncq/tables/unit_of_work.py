@@ -14,6 +14,7 @@ from asyncq.store.interface import Channel, Meta, Reader, Rows, Transaction
 from asyncq.store.optimistic import OptimisticTransaction
 from asyncq.tables import bulk, claim_log, counts, journal
 from asyncq.tables.job_row import FIELDS, TEXTS, JobRow, StoredValues, values_of
+from asyncq.values.token_bucket import Bucket
 
 PAGE = 5_000  # jobs that are held as rows at one time
 
@@ -40,10 +41,11 @@ class UnitOfWork(JobReader):
         self.has_left_cascades = False
         self.has_posted_mail = False
         self.has_freed_permits = False
+        self.refunded_gates: set[str] = set()
         self.new_sessions: list[tuple[int, str, str]] = []  # job, digest, session
         # Set if the transaction does not hold the lock; see `store/optimistic.py`.
         self.optimistic = tx if isinstance(tx, OptimisticTransaction) else None
-        self.stored_buckets: dict[str, Sequence[int]] = {}  # as an optimistic one has read them
+        self.stored_buckets: dict[str, Bucket] = {}  # as an optimistic one has read them
         self.opened_lanes: set[int] = set()
         self.log_entry: claim_log.Entry | None = None
         self._rows: dict[int, JobRow] = {}

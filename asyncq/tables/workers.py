@@ -12,13 +12,13 @@ from asyncq.tables import bulk
 from asyncq.tables.unit_of_work import UnitOfWork
 
 _ALL = """
-    SELECT id, token, host, pid, slots, started_at, seen_at, stopping, residents,
+    SELECT id, token, host, pid, slots, started_at, seen_at, stopping, slotless,
         tasks, schedules, running, holds
     FROM asyncq_workers
 """
 _SET_ALL = """
     UPDATE asyncq_workers
-    SET running = {}, holds = $3, wants = $4, stopping = $5, seen_at = $6, residents = $7
+    SET running = {}, holds = $3, wants = $4, stopping = $5, seen_at = $6, slotless = $7
     WHERE id = $1
 """
 # The ids may be provisional, and so cannot travel as text.
@@ -39,7 +39,7 @@ class WorkerRow(NamedTuple):
     started_at: int
     seen_at: int
     stopping: int
-    residents: int  # how many of its running jobs are workflows, which take no slot
+    slotless: int  # how many of its running jobs are workflows, or follow the first of a batch
     tasks: list[str]
     schedules: list[str]
     running: list[int]
@@ -52,7 +52,8 @@ class Want(NamedTuple):
     tasks: list[str]
     served_at: int  # when it last had a permit there
     has_turn: bool = False  # a job with several limits is next, so all other workers give way
-    reserved_until: int = 0  # they leave a permit unused until then
+    reserved_until: int = 0  # they leave permits unused until then...
+    cost: float = 1  # ...this many
 
 
 async def add(work: UnitOfWork, worker: int, token: int, host: str, pid: int, slots: int) -> None:
@@ -69,17 +70,16 @@ async def describe(work: UnitOfWork, worker: int, tasks: list[str], schedules: l
 async def publish(
     work: UnitOfWork,
     worker: int,
-    running: Collection[int],
-    residents: Collection[int],
+    running: list[int],
+    slotless: int,
     holds: Mapping[str, int],
     wants: Mapping[str, Want],
     stopping: bool,
 ) -> None:
     texts = (to_json(part).decode() for part in (holds, wants))
     sql = _PUBLISH[work.dialect]
-    ids = [*running, *residents]
-    jobs = to_json(ids).decode() if work.dialect == "sqlite" else ids
-    await work.raw.write(sql, worker, jobs, *texts, int(stopping), work.now, len(residents))
+    jobs = to_json(running).decode() if work.dialect == "sqlite" else running
+    await work.raw.write(sql, worker, jobs, *texts, int(stopping), work.now, slotless)
 
 
 def require_room(work: UnitOfWork, worker: int, most_held: Mapping[str, int]) -> None:
@@ -89,7 +89,7 @@ def require_room(work: UnitOfWork, worker: int, most_held: Mapping[str, int]) ->
 
 
 async def keep_only_for(work: UnitOfWork, worker: int, running: Collection[int]) -> None:
-    sql = "UPDATE asyncq_workers SET running = $2, wants = '{}', stopping = 1, residents = 0"
+    sql = "UPDATE asyncq_workers SET running = $2, wants = '{}', stopping = 1, slotless = 0"
     await work.write(f"{sql} WHERE id = $1", worker, json.dumps(list(running)))
 
 

@@ -13,7 +13,11 @@ from asyncq.tables.unit_of_work import JobReader, UnitOfWork
 from asyncq.values.info import JobInfo
 from asyncq.values.workflows import BEGUN
 
-_BEGIN = f"UPDATE asyncq_jobs SET stage = {BEGUN}, linked = 1, merge_key = NULL WHERE id = ANY($1)"
+_BEGIN = f"""
+    UPDATE asyncq_jobs
+    SET stage = {BEGUN}, linked = 1, merge_key = NULL, expires_at = NULL, wake_at = NULL
+    WHERE id = ANY($1)
+"""
 _STEPS = "SELECT id, workflow, entry, state, finished_at, result, {} FROM asyncq_jobs WHERE {}"
 _OF_WORKFLOWS = "workflow = ANY($1) AND workflow IS NOT NULL"
 _OF_ONE = "workflow = $1 AND workflow IS NOT NULL"
@@ -111,7 +115,3 @@ async def load_steps_to_rewind(work: UnitOfWork, workflow: int, from_entry: int)
     """Those that have not succeeded, and all from that position on."""
     where = f"{_OF_ONE} AND (state <> 'succeeded' OR entry >= $2)"
     return await work.select(where, workflow, from_entry)
-
-
-async def load_due(work: UnitOfWork, limit: int) -> list[JobRow]:
-    return await work.select(f"wake_at <= $1 ORDER BY wake_at LIMIT {limit}", work.now)

@@ -7,12 +7,13 @@ from typing import Any, SupportsFloat, Unpack
 lazy from random import Random
 lazy from uuid import UUID
 
-from asyncq.tasks.drafting import CheckedCall, JobOptions, drafts_of, to_options
+from asyncq.tasks.drafting import CheckedCall, JobOptions, drafts_of, idempotency_of, to_options
 from asyncq.tasks.signals import Signal, check_signal
 from asyncq.values import times
 from asyncq.values.checks import MAX_NAME, real_number, storable
 from asyncq.values.drafts import AttemptRef, Draft, Submission
 from asyncq.values.errors import AttemptStopped, SessionMissing, UsageError, bad_option
+from asyncq.values.limits import Rate, check_cost
 from asyncq.values.times import Duration
 
 
@@ -59,6 +60,12 @@ class CurrentJob:
             raise UsageError(f"then() came after job {self.id} had ended. Use queue.enqueue().")
         self.follow_ups.append(self.follow_up(call, submission))
 
+    def spent(self, rate: Rate, amount: SupportsFloat) -> None:
+        """Settle what this attempt has really used of one of its task's rates, up or down."""
+        if not isinstance(rate, Rate):
+            raise bad_option("spent()'s first argument", "a Rate of this task", rate)
+        self.settle(rate, check_cost("spent()'s amount", amount))
+
     # In a workflow
 
     async def sleep(
@@ -92,6 +99,9 @@ class CurrentJob:
 
     # For asyncq's own use
 
+    def settle(self, rate: Rate, amount: float) -> None:
+        """A call that runs in place has spent nothing."""
+
     async def sleep_for(self, microseconds: int) -> None:
         raise self._needs_workflow("sleep()")
 
@@ -106,9 +116,7 @@ class CurrentJob:
 
     def redact(self, text: str, limit: int) -> str:
         """Text that is fit to store and to log: a session id is a credential."""
-        if self.session and len(self.session) >= 6:  # shorter ones would match ordinary words
-            text = text.replace(self.session, "<session>")
-        return storable(text, limit)
+        return storable(without_session(text, self.session), limit)
 
     @property
     def store_name(self) -> str | None:
@@ -137,6 +145,11 @@ ambient_session: ContextVar[str | None] = ContextVar("asyncq_session")
 handler_is_over: ContextVar[bool] = ContextVar("asyncq_handler_is_over", default=False)
 
 
+def without_session(text: str, session: str | None) -> str:
+    # A shorter one would match ordinary words.
+    return text.replace(session, "<session>") if session and len(session) >= 6 else text
+
+
 def current_job() -> CurrentJob:
     """The job whose handler, or hook, is calling."""
     job = running_job.get()
@@ -160,7 +173,13 @@ def submit(
     calls: Iterable[Any], given: JobOptions, verb: str, store: str | None = None
 ) -> Submission:
     """Check an enqueue's calls and options, and add what is ambient."""
-    return with_options(drafts_of(calls, verb, store), given, verb, store)
+    if (key := given.get("idempotency_key")) is None:
+        return with_options(drafts_of(calls, verb, store), given, verb, store)
+    listed: Any = list(calls) if isinstance(calls, Iterable) else calls
+    drafts, options = with_options(drafts_of(listed, verb, store), given, verb, store)
+    return Submission(
+        drafts, options._replace(idempotency=idempotency_of(key, listed) if drafts else None)
+    )
 
 
 def with_options(
@@ -180,6 +199,6 @@ def with_options(
     return Submission(drafts, options)
 
 
-def submit_alone(call: CheckedCall, store: str) -> Submission:
+def submit_alone(call: CheckedCall, given: JobOptions, store: str) -> Submission:
     """A call that nothing ambient belongs to, as in a schedule."""
-    return Context().run(submit, [call], {}, "schedule", store)
+    return Context().run(submit, [call], given, "schedule", store)

@@ -1,9 +1,12 @@
-"""`@task` and `@workflow`, with or without options."""
+"""`@task`, `@workflow` and `@batch`, with or without options."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Unpack, overload
 
+from asyncq.tasks.batches import Batching, to_batching
 from asyncq.tasks.task import Task, TaskOptions, WorkflowOptions
+from asyncq.values.keys import KeyLike
+from asyncq.values.times import Duration
 
 
 class TaskDecorator:
@@ -53,3 +56,39 @@ def workflow(fn: Any = None, /, **options: Unpack[WorkflowOptions]) -> Any:
     """Define a workflow without a queue. `queue.include()` registers it."""
     decorator = TaskDecorator(options, is_workflow=True)
     return decorator if fn is None else decorator(fn)
+
+
+class BatchDecorator:
+    """What `batch(**options)` returns. A call of its task takes one item, and gives one result."""
+
+    def __init__(
+        self,
+        batching: Batching,
+        options: TaskOptions,
+        register: Callable[[Task[Any, Any]], None] = lambda defined: None,
+    ) -> None:
+        self._batching, self._options, self._register = batching, options, register
+
+    @overload
+    def __call__[T](
+        self, fn: Callable[[list[T]], Awaitable[None] | None], /
+    ) -> Task[[T], None]: ...
+    @overload
+    def __call__[T, R](
+        self, fn: Callable[[list[T]], Awaitable[Sequence[R | BaseException]]], /
+    ) -> Task[[T], R]: ...
+    @overload
+    def __call__[T, R](
+        self, fn: Callable[[list[T]], Sequence[R | BaseException]], /
+    ) -> Task[[T], R]: ...
+    def __call__(self, fn: Callable[..., Any], /) -> Task[Any, Any]:
+        defined: Task[Any, Any] = Task(fn, self._options, batching=self._batching)
+        self._register(defined)
+        return defined
+
+
+def batch(
+    size: int = 100, wait: Duration = 1, key: KeyLike | None = None, **options: Unpack[TaskOptions]
+) -> BatchDecorator:
+    """Define a batch task without a queue. `queue.include()` registers it."""
+    return BatchDecorator(to_batching(size, wait, key), options)

@@ -1,14 +1,14 @@
 """From the calls and options of an enqueue to the plain data that the store takes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Protocol, TypedDict
 
 from asyncq.tasks.codec import Handle
 from asyncq.tasks.signature import Signature
 from asyncq.tasks.tracing import current_trace
-from asyncq.values.checks import check_integer, check_name
-from asyncq.values.drafts import Draft, JobRef, Options
+from asyncq.values.checks import check_integer, check_name, digest, shorten
+from asyncq.values.drafts import Draft, Idempotency, JobRef, Options
 from asyncq.values.errors import UsageError
 from asyncq.values.times import Duration, duration, instant
 
@@ -19,6 +19,7 @@ class Definition(Protocol):
     """A `Task`, seen from below."""
 
     name: str
+    first_name: str
     signature: Signature
     is_async: bool
 
@@ -41,6 +42,8 @@ class JobOptions(TypedDict, total=False):
     group: str | None
     priority: int | None
     session: str | None
+    expires: Duration | datetime | None
+    idempotency_key: str | None
 
 
 def drafts_of(calls: Iterable[Any], verb: str, store: str | None) -> list[Draft]:
@@ -82,6 +85,7 @@ def to_options(
         given.get("session"),
         given.get("priority"),
     )
+    expires = given.get("expires")
     if delay is not None and at is not None:
         raise UsageError("Give either delay or at, not both.")
     return Options(
@@ -94,7 +98,21 @@ def to_options(
         trace=current_trace() if verb == "then" else None,
         batch=batch,
         chain=verb == "chain",
+        expires=None
+        if expires is None or isinstance(expires, datetime)
+        else duration("expires", expires),
+        expires_at=instant("expires", expires) if isinstance(expires, datetime) else None,
     )
+
+
+def idempotency_of(key: str, calls: Sequence[CheckedCall]) -> Idempotency:
+    # By their first names, so that a renaming changes nothing.
+    prints = [
+        (call.task.first_name, call.task.signature.fingerprint_of(call.draft.args, call.handles))
+        for call in calls
+    ]
+    hashed = digest(check_name("idempotency_key", key))
+    return Idempotency(hashed, shorten(prints[0][0], 100), digest(repr(prints)))
 
 
 def _check_strays(given: Mapping[str, Any], verb: str) -> None:

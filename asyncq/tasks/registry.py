@@ -31,10 +31,10 @@ class PlainHook(NamedTuple):
 
 class Registry:
     def __init__(self, rates: tuple[Rate, ...]) -> None:
-        if any(rate.key is not None for rate in rates):
+        if any(rate.key is not None or rate.cost is not None for rate in rates):
             raise UsageError(
-                "A queue's rate cannot have a key, because tasks have different arguments. "
-                "Give the rate a name, and put it on the tasks."
+                "A queue's rate cannot have a key or a cost, because tasks have different "
+                "arguments. Give the rate a name, and put it on the tasks."
             )
         self.tasks: dict[str, Task[Any, Any]] = {}
         self.by_any_name: dict[str, Task[Any, Any]] = {}  # aliases too
@@ -84,7 +84,7 @@ class Registry:
         self.around_job.append(hook)
 
     def add_schedule(self, schedule: Schedule) -> None:
-        if self.schedules.setdefault(schedule.name, schedule) is not schedule:
+        if self.schedules.setdefault(schedule.key, schedule) is not schedule:
             raise UsageError(
                 f"The schedule {schedule.name!r} is defined twice. Remove one, or give it a name=."
             )
@@ -96,6 +96,14 @@ class Registry:
     def all_limits(self, task: Task[Any, Any]) -> tuple[Limit, ...]:
         limits = (*task.limits.values(), *self._rates.values())
         return tuple({limit.gate(limit.key_id): limit for limit in limits}.values())
+
+    @property
+    def named_limits(self) -> list[Limit]:
+        return [limit for limit in self._named.values() if limit.named]
+
+    @property
+    def keeps(self) -> dict[str, int | None]:
+        return {name: task.keep for name, task in self.by_any_name.items()}
 
     def named_limit(self, rate: Rate, needed_by: str) -> Limit:
         if not isinstance(rate, Rate) or rate.name is None:

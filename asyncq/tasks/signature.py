@@ -7,6 +7,7 @@ from types import NoneType
 from typing import (
     Any,
     NotRequired,
+    Protocol,
     TypedDict,
     TypeForm,
     Union,
@@ -27,6 +28,16 @@ from asyncq.values.keys import canonical
 _Kind = inspect.Parameter
 _SCALARS = frozenset((int, str, bool, NoneType))
 _SHORT = 10_000  # characters
+
+
+class Handler(Protocol):
+    """How an attempt's function is run."""
+
+    def decode(self, text: str, jobs: object) -> dict[str, Any]: ...
+
+    def apply(self, values: dict[str, Any]) -> Any: ...
+
+    def encode_result(self, value: Any, store: str, /) -> Any: ...
 
 
 class Signature:
@@ -130,6 +141,9 @@ class Signature:
 
     @cached_property
     def _hints(self) -> dict[str, Any]:
+        return self._read_hints()
+
+    def _read_hints(self) -> dict[str, Any]:
         try:
             fn, names = innermost(self._fn), dict(self._local_names)
             return get_type_hints(fn, localns=names, include_extras=True)

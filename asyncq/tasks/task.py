@@ -10,17 +10,27 @@ import warnings
 from collections.abc import Callable, Coroutine, Generator, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+from asyncq.tasks.batches import BatchHandler, Batching, ItemSignature
 from asyncq.tasks.coroutines import CoroutineProxy
 from asyncq.tasks.drafting import CheckedCall
 from asyncq.tasks.importing import Address, address_of
 from asyncq.tasks.in_place import run_call
-from asyncq.tasks.signature import Signature
+from asyncq.tasks.signature import Handler, Signature
 from asyncq.tasks.wrappers import innermost
 from asyncq.values.checks import check_integer, check_name, digest
 from asyncq.values.drafts import Draft, Policy
 from asyncq.values.errors import InvalidArguments, UsageError, bad_option
 from asyncq.values.keys import Key, KeyLike, exact_key, limit_key
-from asyncq.values.limits import Concurrency, Rate, as_rates, check_agreement, to_limit
+from asyncq.values.limits import (
+    COST,
+    Concurrency,
+    Ordered,
+    Rate,
+    as_rates,
+    check_agreement,
+    check_cost,
+    to_limit,
+)
 from asyncq.values.times import HOUR, SECOND, Duration, duration
 
 
@@ -36,6 +46,9 @@ class WorkflowOptions(TypedDict, total=False):
     unique: bool | KeyLike
     debounce: Duration | None
     debounce_max: Duration | None
+    ordered: bool | KeyLike | Ordered
+    expires: Duration | None
+    keep: Duration | None
     as_user: bool
     on_finished: Task[Any, Any] | None
 
@@ -96,7 +109,11 @@ class Task[**P, R]:
     """A function that a queue can run. Calling it builds a `Call`."""
 
     def __init__(
-        self, fn: Callable[..., Any], options: TaskOptions, is_workflow: bool = False
+        self,
+        fn: Callable[..., Any],
+        options: TaskOptions,
+        is_workflow: bool = False,
+        batching: Batching | None = None,
     ) -> None:
         _check_definition(fn, options)
         if is_workflow:
@@ -106,7 +123,11 @@ class Task[**P, R]:
         self.fn: Callable[P, Any] = fn
         self.name = _name(fn, options.get("name"))
         self.names = (self.name, *_aliases(self.name, options.get("aliases", ())))
-        self.signature = Signature(self.name, fn, _local_names(fn))
+        self.first_name = self.names[len(self.names) > 1]
+        self.signature = (ItemSignature if batching else Signature)(self.name, fn, _local_names(fn))
+        self.handler = handler_of(self.signature)
+        self.batch = batching.size if batching else None
+        self.keep = None if (keep := options.get("keep")) is None else duration("keep", keep)
         self.retries = check_integer("retries", options.get("retries", 0 if is_workflow else 10), 0)
         self.timeout = _optional_duration(options, "timeout")
         self._backoff = options.get("backoff", default_backoff)
@@ -124,24 +145,43 @@ class Task[**P, R]:
         self.limits = {source: to_limit(source, self.name) for source in sources}
         check_agreement({}, self.limits.values())
         self.keys = [self._key(source.key) for source in self.limits if source.key is not None]
+        if batching and batching.key is not None:
+            self.keys.append(self._key(batching.key))
+        rates = [source for source in self.limits if isinstance(source, Rate)]
+        self.costs = [self._key(rate.cost) for rate in rates if rate.cost is not None]
+        self.order = _order(options.get("ordered"))
+        self._order_key = self._key(self.order.key) if self.order and self.order.key else None
         unique = options.get("unique") or options.get("debounce") is not None
         self.unique: bool | Key = unique if isinstance(unique, bool) else self._key(unique)
         self.policy = self._policy(options)
+        self._check_combination()
         # As a step, it could have to wait for what a workflow holds until that ends.
-        self.may_need_own_permit = (is_workflow and bool(self.unique)) or any(
-            not limit.interval and (limit.shared or is_workflow) for limit in self.limits.values()
+        self.may_need_own_permit = (
+            (is_workflow and bool(self.unique))
+            or bool(self.order)
+            or any(
+                not limit.interval and (limit.shared or is_workflow)
+                for limit in self.limits.values()
+            )
         )
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> Call[R]:
         handles: dict[int, Any] = {}
         values, text = self.signature.encode(args, kwargs, handles)
         try:
-            keys = json.dumps(self.limit_keys(values), sort_keys=True) if self.keys else None
+            keys = (
+                json.dumps(self.limit_keys(values), sort_keys=True)
+                if self.keys or self.costs
+                else None
+            )
             twin = self._twin(values, text) if self.unique else None
+            line = self._line(self.order, values) if self.order else None
         except InvalidArguments as error:
             raise InvalidArguments(f"Bad key for {self.name}(). {error}") from error.__cause__
         parents = tuple(handle.ref for handle in handles.values()) if handles else ()
-        return Call(self, _new_draft((self.policy, text, keys, twin, parents)), handles or None)
+        return Call(
+            self, _new_draft((self.policy, text, keys, twin, parents, line)), handles or None
+        )
 
     def __repr__(self) -> str:
         return f"<task {self.name}>"
@@ -155,6 +195,8 @@ class Task[**P, R]:
                     f"Two key functions of task {self.name!r} have the same code but give "
                     "different keys, so they cannot be told apart. Wrap one of them in a lambda."
                 )
+        for cost in self.costs:
+            keys[COST + cost.id] = repr(_cost(cost.value(values)))
         return keys
 
     def backoff(self, attempt: int) -> int:
@@ -168,7 +210,23 @@ class Task[**P, R]:
         else:
             key = self.signature.fingerprint(values, text)
         # By its first name, so that jobs from before a renaming are its twins still.
-        return digest(f"{self.names[len(self.names) > 1]}\0{key}")
+        return digest(f"{self.first_name}\0{key}")
+
+    def _line(self, order: Ordered, values: dict[str, Any]) -> str:
+        key = self._order_key and limit_key(
+            self._order_key.value(self.signature.with_defaults(values))
+        )
+        return digest(repr((order.name, None if order.name else self.first_name, key)))
+
+    def _check_combination(self) -> None:
+        if self.order and (self.unique or self.batch):
+            other = "a batch" if self.batch else "unique or debounce"
+            raise UsageError(
+                f"Task {self.name!r} cannot combine ordered with {other}: jobs that run one at a "
+                "time in order can neither merge nor run together. Remove one of them."
+            )
+        if self.batch and self.policy.as_user:
+            raise UsageError(f"Batch task {self.name!r} cannot be as_user: a batch has many users.")
 
     def _key(self, source: KeyLike) -> Key:
         key = Key(source)
@@ -193,7 +251,14 @@ class Task[**P, R]:
             on_finished=json.dumps([other.signature.names[0], other.policy]) if other else None,
             twins_differ=isinstance(self.unique, Key),
             is_workflow=self.is_workflow,
+            is_batch=bool(self.batch),
+            expires=_optional_duration(options, "expires"),
+            halts=bool(self.order and self.order.halt),
         )
+
+
+def handler_of(signature: Signature) -> Handler:
+    return BatchHandler(signature) if isinstance(signature, ItemSignature) else signature
 
 
 def default_backoff(attempt: int) -> float:
@@ -204,6 +269,19 @@ def default_backoff(attempt: int) -> float:
 def _optional_duration(options: Mapping[str, Any], name: str) -> int | None:
     value = options.get(name)
     return None if value is None else duration(name, value, positive=True)
+
+
+def _cost(value: Any) -> float:
+    try:
+        return check_cost("A cost", value)
+    except UsageError as error:
+        raise InvalidArguments(str(error)) from None
+
+
+def _order(given: Any) -> Ordered | None:
+    if given is None or isinstance(given, bool):
+        return Ordered() if given else None
+    return given if isinstance(given, Ordered) else Ordered(given)
 
 
 def _check_definition(fn: Any, options: TaskOptions) -> None:
@@ -273,10 +351,10 @@ def _check_on_finished(other: Any) -> Task[Any, Any] | None:
     names, defaults = other.signature.names, other.signature.defaults
     if not names or any(name not in defaults for name in names[1:]):
         raise UsageError(f"on_finished task {other.name!r} must take one argument: a JobInfo.")
-    if other.keys or isinstance(other.unique, Key):
+    if other.keys or other.costs or other.order or isinstance(other.unique, Key):
         raise UsageError(
-            f"on_finished task {other.name!r} cannot use a key, because a process without its "
-            "code may have to enqueue it. Remove the key, or enqueue the keyed task from it."
+            f"on_finished task {other.name!r} cannot use a key or an order, because a process "
+            "without its code may have to enqueue it. Enqueue such a task from it."
         )
     return other
 

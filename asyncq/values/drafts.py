@@ -22,6 +22,9 @@ class Policy(NamedTuple):
     on_finished: str | None = None  # JSON: the other task's parameter name and policy
     twins_differ: bool = True  # whether its twins may have different arguments
     is_workflow: bool = False
+    is_batch: bool = False
+    expires: int | None = None
+    halts: bool = False  # whether a failure holds up the later jobs of its order
 
 
 class Draft(NamedTuple):
@@ -32,6 +35,13 @@ class Draft(NamedTuple):
     keys: str | None  # JSON: its key for each limit that has one
     twin: str | None  # the digest of its unique key
     parents: tuple[JobRef, ...]  # the jobs among its arguments
+    line: str | None = None  # the digest of its order and key
+
+
+class Idempotency(NamedTuple):
+    key: str  # a digest
+    scope: str  # the task
+    fingerprint: str  # a digest of the calls
 
 
 class Options(NamedTuple):
@@ -47,6 +57,9 @@ class Options(NamedTuple):
     batch: bool = False  # they form a stream of their own
     chain: bool = False
     enqueued_at: int | None = None  # if that was before it reached the store
+    expires: int | None = None
+    expires_at: int | None = None
+    idempotency: Idempotency | None = None
 
 
 class AttemptRef(NamedTuple):
@@ -79,3 +92,9 @@ class Sending(NamedTuple):
     value: str  # JSON
     key: str | None = None
     sent_at: int | None = None  # if that was before it reached the store
+
+
+def counts_from_enqueue(submission: Submission) -> bool:
+    """Whether it has a duration, for which its `enqueued_at` must be set if it has to wait."""
+    drafts, options = submission
+    return bool(options.delay or options.expires is not None or drafts[0].policy.expires)

@@ -52,6 +52,7 @@ class JobInfo(BaseModel):
     run_at: datetime | None = None
     started_at: datetime | None = None
     finished_at: datetime | None = None
+    expires_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,16 @@ from asyncq.values.errors import AsyncqError, UsageError, bad_option
 from asyncq.values.keys import Key, KeyLike
 from asyncq.values.times import NEVER, SECOND, Duration, duration
 
+FINE = 10**9  # parts of a microsecond, so that a rate of millions a second is exact too
+COST = "$"  # how the id of a cost begins, among a job's keys
+
 
 @dataclass(frozen=True)
 class Rate:
-    """At most `count` starts each `per` seconds: a ticker, or with `burst` a token bucket."""
+    """At most `count` permits each `per` seconds: a ticker, or with `burst` a token bucket.
+
+    A start spends one permit, or as many as the key `cost` gives.
+    """
 
     count: float
     per: Duration = 1.0
@@ -21,7 +27,9 @@ class Rate:
     burst: int = 1
     key: KeyLike | None = None
     name: str | None = None
+    cost: KeyLike | None = None
     interval: int = field(init=False, repr=False)
+    step: int = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not 0 < (count := real_number(self.count)) < NEVER:
@@ -31,19 +39,27 @@ class Rate:
         if interval * self.burst > NEVER / 4:
             raise UsageError("This rate is too slow: it must refill within 30,000 years.")
         _check_key_and_name(self.key, self.name)
+        _check_key_and_name(self.cost, None)
         object.__setattr__(self, "interval", math.ceil(interval))
+        object.__setattr__(self, "step", math.ceil(round(interval * FINE, 3)) or 1)
 
     @classmethod
     def every(
-        cls, per: Duration, *, burst: int = 1, key: KeyLike | None = None, name: str | None = None
+        cls,
+        per: Duration,
+        *,
+        burst: int = 1,
+        key: KeyLike | None = None,
+        name: str | None = None,
+        cost: KeyLike | None = None,
     ) -> Rate:
         """One start each `per` seconds."""
-        return cls(1, per, burst=burst, key=key, name=name)
+        return cls(1, per, burst=burst, key=key, name=name, cost=cost)
 
     def __str__(self) -> str:
         seconds = duration("per", self.per) / SECOND
         burst = f", burst {self.burst}" if self.burst > 1 else ""
-        return f"{float(self.count):g} per {seconds:g} s{burst}"
+        return f"{float(self.count):.10g} per {seconds:g} s{burst}"
 
 
 @dataclass(frozen=True)
@@ -60,6 +76,21 @@ class Concurrency:
 
     def __str__(self) -> str:
         return f"{self.n} at once"
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """Jobs with one `key` run one at a time, in order. Tasks share an order by its `name`.
+
+    With `halt`, a job that fails holds up the later ones until it is retried or deleted.
+    """
+
+    key: KeyLike | None = None
+    name: str | None = None
+    halt: bool = True
+
+    def __post_init__(self) -> None:
+        _check_key_and_name(self.key, self.name)
 
 
 class Snooze(AsyncqError):
@@ -98,9 +129,14 @@ class Limit(NamedTuple):
     id: str
     label: str
     size: int  # a rate's burst, or how many may run at once
-    interval: int  # 0 for a concurrency
+    interval: int  # from one permit to the next, rounded up; 0 for a concurrency
     key_id: str | None
     shared: bool
+    step: int = 0  # the interval exactly, in `FINE` parts
+    cost_id: str | None = None
+    # If it was resized at run time: when, and from what.
+    since: int = 0
+    size_before: int = 0
 
     @property
     def named(self) -> bool:
@@ -111,12 +147,18 @@ class Limit(NamedTuple):
         return self.id if key is None else f"{self.id}\x1f{key}"
 
 
+class BatchSize(NamedTuple):
+    size: int
+    wait: int  # for so many jobs
+
+
 def to_limit(source: Rate | Concurrency, task: str | None = None) -> Limit:
     """Identify a limit by its name, or else by its shape and its task, until a worker joins."""
     if isinstance(source, Rate):
-        kind, size, interval = "rate", source.burst, source.interval
+        kind, size, interval, step = "rate", source.burst, source.interval, source.step
+        cost_id = None if source.cost is None else COST + Key(source.cost).id
     else:
-        kind, size, interval = "concurrency", source.n, 0
+        kind, size, interval, step, cost_id = "concurrency", source.n, 0, 0, None
     key_id = None if source.key is None else Key(source.key).id
     shape = digest(f"{size} {interval} {key_id}")[:8]
     if source.name is not None:
@@ -126,11 +168,18 @@ def to_limit(source: Rate | Concurrency, task: str | None = None) -> Limit:
     else:
         identity, label = f"{kind}#{shape}", f"the queue's {kind}"
     shared = source.name is not None or task is None
-    return Limit(shorten(identity, 200), f"{label} ({source})", size, interval, key_id, shared)
+    label = f"{label} ({source})"
+    return Limit(shorten(identity, 200), label, size, interval, key_id, shared, step, cost_id)
+
+
+def check_cost(what: str, value: Any) -> float:
+    if not 0 <= (number := real_number(value)) < math.inf:
+        raise bad_option(what, "a finite number, 0 or more", value)
+    return number
 
 
 def _shape(limit: Limit) -> tuple[int, int, bool]:
-    return limit.size, limit.interval, limit.key_id is None
+    return limit.size, limit.step, limit.key_id is None
 
 
 def check_agreement(known: dict[str, Limit], limits: Iterable[Limit]) -> None:

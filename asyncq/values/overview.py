@@ -1,7 +1,7 @@
 """What the queue tells about itself, for operators. Durations are seconds."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -103,9 +103,25 @@ class LimitUse(_Reading):
 class ScheduleSummary(_Reading):
     name: str
     task: str
+    args: dict[str, Any]
+    group: str | None
     timing: str
-    next_at: datetime | None  # None while no live worker has this schedule
+    stored: bool  # set at run time, and not in code
+    paused: bool
+    next_at: datetime | None  # None while it is paused, or no live worker has its code
     last_job: int | None
+
+
+class Setting(_Reading):
+    """Something that was set at run time."""
+
+    kind: Literal["limit", "throttle", "weight", "pause"]
+    task: str | None = None
+    group: str | None = None
+    limit: str | None = None  # its name...
+    key: str | None = None  # ...and key
+    value: str | float | bool
+    summary: str
 
 
 class Overview(_Reading):
@@ -117,7 +133,10 @@ class Overview(_Reading):
     workers: list[WorkerSummary]
     flows: list[FlowShare]  # those with running jobs, the largest first
     limits: list[LimitUse]
-    schedules: list[ScheduleSummary]
+    schedules: list[ScheduleSummary]  # of the stored ones, the next hundred to fire
+    settings: list[Setting]  # the hundred that were set last
+    more_settings: int
+    paused: bool  # as a whole
     incoming: int  # enqueues with `connection=` that no worker has counted in yet
 
     @property

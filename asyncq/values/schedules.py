@@ -1,13 +1,15 @@
 """When a recurring job is due."""
 
+import json
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 lazy from cronsim import CronSim, CronSimError
 
-from asyncq.values.checks import check_name, digest
+from asyncq.values.checks import check_name, digest, shorten
 from asyncq.values.drafts import Submission
 from asyncq.values.errors import UsageError, bad_option
 from asyncq.values.times import NEVER, SECOND, Duration, duration, instant, to_datetime
@@ -23,32 +25,25 @@ _NICKNAMES = {
 }
 
 
-class Schedule:
-    def __init__(
-        self,
-        submission: Submission,
-        fingerprint: str,
-        cron: str | None,
-        every: Duration | None,
-        timezone: str,
-        name: str | None,
-    ) -> None:
+class Timing:
+    def __init__(self, cron: str | None, every: Duration | None, timezone: str) -> None:
         if (cron is None) == (every is None):
             raise UsageError('A schedule needs exactly one of cron="…" and every=seconds.')
-        self.submission = submission
-        self._zone = _zone(timezone)
+        zone = _zone(timezone)
         self._every = 0 if every is None else duration("every", every, positive=True)
         if cron is None:
-            self.timing = f"every {self._every / SECOND:g} s"
+            self.text = f"every {self._every / SECOND:g} s"
         else:
             expression = _NICKNAMES.get(check_name("cron", cron).strip().lower(), cron)
-            self.timing = f"{cron} ({self._zone})"
-            self._cron = _Cron(expression, self._zone)
-            if self.next_after(0) == NEVER:
-                raise UsageError(f"The cron expression {cron!r} never fires.")
-        self.task = submission.drafts[0].policy.task
-        unnamed = f"{self.task[:100]}-{digest(fingerprint + self.timing)[:8]}"
-        self.name = unnamed if name is None else check_name("A schedule's name", name)
+            self.text = f"{cron} ({zone})"
+            self._cron = _parse_cron(expression, zone)
+        self.definition = json.dumps([cron, self._every or None, str(zone)])
+
+    @staticmethod
+    @lru_cache(1024)
+    def defined_by(definition: str) -> Timing:
+        cron, every, zone = json.loads(definition)
+        return Timing(cron, every and timedelta(microseconds=every), zone)
 
     def next_after(self, last: int) -> int:
         return last + self._every if self._every else self._cron.next_after(last)
@@ -56,6 +51,37 @@ class Schedule:
     def latest(self, last: int, now: int) -> int:
         """What to count on from after firing at `now`: missed ticks are dropped, with no drift."""
         return now - (now - last) % self._every if self._every else now
+
+
+class Schedule(NamedTuple):
+    name: str
+    submission: Submission
+    timing: Timing
+
+    @property
+    def task(self) -> str:
+        return self.submission.drafts[0].policy.task
+
+    @property
+    def key(self) -> str:
+        return key_of(self.name)
+
+
+def key_of(name: str) -> str:
+    """A schedule's name as the store has it."""
+    return shorten(check_name("A schedule's name", name), 300)
+
+
+def default_name(task: str, fingerprint: str, timing: Timing) -> str:
+    return f"{task[:100]}-{digest(fingerprint + timing.text)[:8]}"
+
+
+@lru_cache(1024)
+def _parse_cron(expression: str, zone: tzinfo) -> _Cron:
+    cron = _Cron(expression, zone)
+    if cron.next_after(0) == NEVER:
+        raise UsageError(f"The cron expression {expression!r} never fires.")
+    return cron
 
 
 class _Cron:

@@ -7,16 +7,17 @@ from datetime import datetime
 from typing import Any
 
 from asyncq.dispatch.poll import WorkerSnapshot
-from asyncq.lifecycle.endings import Progress
+from asyncq.lifecycle.endings import Progress, Settlement
 from asyncq.store.interface import system_clock
 from asyncq.tables.claims import ReadyJob
 from asyncq.tasks.current_job import CurrentJob
 from asyncq.tasks.task import Task
 from asyncq.values.checks import MAX_ERROR_BYTES
 from asyncq.values.drafts import AttemptRef
-from asyncq.values.errors import describe
-from asyncq.values.limits import Limit
+from asyncq.values.errors import UsageError, describe
+from asyncq.values.limits import Limit, Rate
 from asyncq.values.times import to_datetime
+from asyncq.worker import own_rates
 from asyncq.worker.host import Host
 
 
@@ -44,7 +45,7 @@ class WorkerState:
 class Attempt(CurrentJob):
     __slots__ = (
         *("asyncio_task", "began", "definition", "halted", "in_thread", "job", "snapshot"),
-        *("time_limit", "worker"),
+        *("settlements", "time_limit", "worker"),
     )
 
     asyncio_task: asyncio.Task[None]
@@ -70,6 +71,7 @@ class Attempt(CurrentJob):
         self.snapshot = snapshot
         self.began = 0.0
         self.halted = self.in_thread = False
+        self.settlements: dict[str, Settlement] | None = None  # by gate
         self.time_limit: asyncio.Timeout | None = None
 
     @property
@@ -98,6 +100,9 @@ class Attempt(CurrentJob):
     def is_stopped(self) -> bool:
         return self.halted or bool(self.time_limit and self.time_limit.expired())
 
+    def cancel(self, job: int) -> None:
+        self.halt()
+
     def halt(self) -> None:
         """Stop it, for a cancel or a shutdown. The store knows which it was."""
         if not self.halted:
@@ -108,6 +113,20 @@ class Attempt(CurrentJob):
     def report(self, fraction: float, message: str | None) -> None:
         if self.follow_ups is not None:
             self.worker.on_progress(self.id, Progress(fraction, message))
+
+    def settle(self, rate: Rate, amount: float) -> None:
+        rate, limit = own_rates.find(self.worker.host.registry, self.definition, rate)
+        if limit is None:
+            raise UsageError(
+                f"spent() takes a rate of task {self.task!r}, and this is none of them."
+            )
+        limit = self.worker.stored_limits.get(limit, limit)
+        settlement = own_rates.settlement(limit, rate, amount, self.all_arguments())
+        self.settlements = {**(self.settlements or {}), settlement.rate.gate: settlement}
+
+    def all_arguments(self) -> list[dict[str, Any]]:
+        """Those of each job that it runs, with their defaults."""
+        return [self.definition.signature.with_defaults(self.arguments())]
 
     def arguments(self) -> dict[str, Any]:
         return self.definition.signature.decode(self.job.args, self.worker.host)

@@ -156,7 +156,7 @@ class WorkerLoop:
                 self.registration.token, self._concurrency, tasks, schedules
             )
         request = slots.take_request()
-        request.free_slots = 0 if self.stopping else self._concurrency - len(slots.attempts)
+        request.free_slots = 0 if self.stopping else self._concurrency - slots.taken
         request.stopping, request.until_empty = self.stopping, self._until_empty
         request.heartbeat = self._heartbeat
         slots.residents.add_turns(request)
@@ -180,7 +180,7 @@ class WorkerLoop:
         slots.residents.follow(response)
         for job in response.cancel:
             if attempt := slots.attempts.get(job):
-                attempt.halt()
+                attempt.cancel(job)
         if response.claims and await self._have_arguments(response.claims):
             slots.state.stored_limits = self._dispatcher.stored_limits or {}
             if not self._store.location.is_file:
@@ -294,7 +294,7 @@ class WorkerLoop:
         self.cut_jobs_short = bool(slots.attempts)
         slots.halt_all()
         slots.request.outcomes += slots.residents.close()
-        if runners := [a.asyncio_task for a in slots.attempts.values() if not a.in_thread]:
+        if runners := {a.asyncio_task for a in slots.attempts.values() if not a.in_thread}:
             with suppress(asyncio.CancelledError):
                 await asyncio.wait(runners, timeout=UNWIND)
         slots.runner.processes.close()

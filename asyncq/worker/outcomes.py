@@ -9,9 +9,9 @@ from asyncq.tasks.steering import unwrap
 from asyncq.tasks.task import default_backoff
 from asyncq.values.checks import MAX_ERROR_BYTES
 from asyncq.values.errors import Fail, InvalidResult, SessionExpired, UsageError
-from asyncq.values.keys import Key, limit_key
 from asyncq.values.limits import Rate, Snooze
 from asyncq.values.times import SECOND
+from asyncq.worker import own_rates
 from asyncq.worker.attempt import Attempt
 from asyncq.worker.failure_log import FailureLog
 from asyncq.worker.processes.descendants import was_stopped_by_signal
@@ -35,10 +35,15 @@ def of_misfit(attempt: Attempt, error: BaseException, failure_log: FailureLog) -
     return outcome
 
 
-def _judge(attempt: Attempt, error: BaseException, failure_log: FailureLog) -> Outcome:
-    worker, task, job = attempt.worker, attempt.definition, attempt.id
+def was_stopped(attempt: Attempt, error: BaseException) -> bool:
+    worker = attempt.worker
     torn_down = isinstance(error, asyncio.CancelledError) and worker.torn_down
-    if attempt.halted or torn_down or (worker.stopping and was_stopped_by_signal(error)):
+    return attempt.halted or torn_down or (worker.stopping and was_stopped_by_signal(error))
+
+
+def _judge(attempt: Attempt, error: BaseException, failure_log: FailureLog) -> Outcome:
+    task, job = attempt.definition, attempt.id
+    if was_stopped(attempt, error):
         return Outcome(job, "stopped", attempt.attempt)
     if isinstance(error, Snooze):
         try:
@@ -74,16 +79,9 @@ def _failure(
 
 def _hold_on(attempt: Attempt, rate: Rate) -> Hold:
     task, registry = attempt.definition, attempt.worker.host.registry
-    limits = registry.limits_of(task)
-    if rate not in limits:  # it may be written out again, or have come from a child process
-        shape = (rate.interval, rate.burst, rate.name)
-        rates = (own for own in limits if isinstance(own, Rate))
-        rate = next((r for r in rates if (r.interval, r.burst, r.name) == shape), rate)
-    if rate not in limits and rate.name is None:
+    rate, limit = own_rates.find(registry, task, rate)
+    if limit is None and rate.name is None:
         raise UsageError(f"Snooze's hold must be a rate of task {task.name!r}, or have a name.")
-    limit = limits.get(rate) or registry.named_limit(rate, "Snooze(hold=)")
+    limit = limit or registry.named_limit(rate, "Snooze(hold=)")
     limit = attempt.worker.stored_limits.get(limit, limit)
-    if rate.key is None:
-        return Hold(limit, limit.gate(None))
-    values = task.signature.with_defaults(attempt.arguments())
-    return Hold(limit, limit.gate(limit_key(Key(rate.key).value(values))))
+    return own_rates.gate_of(limit, rate, attempt.all_arguments()[0] if rate.key else {})

@@ -74,7 +74,7 @@ class Registration:
             told = False
             while joined:
                 # What could not be stopped keeps its job, and so keeps this worker present.
-                going = {a.id for a in list(slots.attempts.values()) if self._is_going(a)}
+                going = {job for job, a in list(slots.attempts.items()) if self._is_going(a)}
                 if going and told and not (slots.request.results or slots.request.outcomes):
                     tell()
                     await asyncio.sleep(0.05)
@@ -96,7 +96,7 @@ class Registration:
         request = slots.request
         results, outcomes = request.results.copy(), request.outcomes.copy()
         # A loop that is torn down reports jobs as stopped whose threads still run.
-        in_threads = {a.id for a in list(slots.attempts.values()) if a.in_thread}
+        in_threads = {job for job, a in list(slots.attempts.items()) if a.in_thread}
         known = {o.job: o for o in (*cut_off, *outcomes) if o.job not in in_threads}
         known |= {job: Outcome(job, "succeeded", result=text) for job, text in results.items()}
 

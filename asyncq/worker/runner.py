@@ -17,6 +17,7 @@ from asyncq.values.errors import InvalidArguments, SessionExpired
 from asyncq.values.times import SECOND
 from asyncq.worker import outcomes
 from asyncq.worker.attempt import Attempt, WorkerState
+from asyncq.worker.batch_attempt import BatchAttempt, Endings
 from asyncq.worker.failure_log import FailureLog
 from asyncq.worker.hooks import KeepingError, call_within
 from asyncq.worker.processes import descendants
@@ -52,10 +53,7 @@ class Runner:
                 with KeepingError() as keeper:
                     result = await self._run_within_hooks(attempt, values, keeper)
         except BaseException as error:
-            if isinstance(error, GeneratorExit) and running_job.get() is not attempt:
-                raise  # not the handler's own: an abandoned task is being collected
-            if os.getpid() != worker.pid:
-                descendants.exit_fork(error)
+            self._leave_if_not_ours(attempt, error)
             does_not_fit = values is None and isinstance(error, InvalidArguments)
             outcome_of = outcomes.of_misfit if does_not_fit else outcomes.of_exception
             return self._on_end(attempt, outcome_of(attempt, error, self._failure_log))
@@ -67,9 +65,36 @@ class Runner:
             return self._on_end(attempt, outcome)
         return self._on_end(attempt, result)
 
+    async def run_batch(
+        self, batch: BatchAttempt, on_end: Callable[[BatchAttempt, Endings], None]
+    ) -> None:
+        if batch.halted:
+            return on_end(batch, {job.id: Outcome(job.id, "unstarted") for job in batch.jobs})
+        running_job.set(batch)
+        batch.began = perf_counter()
+        endings: Endings = {}
+        try:
+            values, endings = batch.prepare(self._failure_log)
+            if values:
+                with KeepingError() as keeper:
+                    results = await self._run_within_hooks(batch, values, keeper)
+                if os.getpid() != self._worker.pid:
+                    descendants.exit_fork(None)
+                endings |= batch.of_results(results, self._failure_log)
+        except BaseException as error:
+            self._leave_if_not_ours(batch, error)
+            endings |= batch.of_exception(error, self._failure_log)
+        return on_end(batch, endings)
+
+    def _leave_if_not_ours(self, attempt: Attempt, error: BaseException) -> None:
+        if isinstance(error, GeneratorExit) and running_job.get() is not attempt:
+            raise error  # not the handler's own: an abandoned task is being collected
+        if os.getpid() != self._worker.pid:
+            descendants.exit_fork(error)
+
     async def _run_within_hooks(
         self, attempt: Attempt, values: dict[str, Any], keeper: KeepingError
-    ) -> str | None:
+    ) -> Any:
         task, registry = attempt.definition, self._worker.host.registry
         plain_hooks: list[PlainHook] = []
         result = None
@@ -103,20 +128,17 @@ class Runner:
                 handler_is_over.set(True)
         return result
 
-    async def _call(
-        self, attempt: Attempt, values: dict[str, Any], hooks: list[PlainHook]
-    ) -> str | None:
-        signature, threads = attempt.definition.signature, self._threads
+    async def _call(self, attempt: Attempt, values: dict[str, Any], hooks: list[PlainHook]) -> Any:
+        signature, threads = attempt.definition.handler, self._threads
 
-        def in_thread() -> str | None:
+        def in_thread() -> Any:
             if inspect.isawaitable(value := signature.apply(values)):
                 value = threads.await_on_loop(attempt, value)
             return signature.encode_result(value, attempt.store_name)
 
         if hooks:
             entries = [hook.enter for hook in hooks]
-            result: str | None = await threads.run(attempt, call_within, entries, in_thread)
-            return result
+            return await threads.run(attempt, call_within, entries, in_thread)
         if attempt.definition.executor:
             value = await threads.run(attempt, signature.apply, values)
         else:
@@ -126,7 +148,7 @@ class Runner:
         return signature.encode_result(value, attempt.store_name)
 
 
-async def _within_timeout(attempt: Attempt, handler: Awaitable[str | None]) -> str | None:
+async def _within_timeout[T](attempt: Attempt, handler: Awaitable[T]) -> T:
     if attempt.definition.timeout is None:
         return await handler
     seconds = attempt.definition.timeout / SECOND

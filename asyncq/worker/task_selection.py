@@ -9,6 +9,7 @@ from asyncq.dispatch.lane import KnownTask
 from asyncq.tasks.registry import Registry
 from asyncq.tasks.task import Task
 from asyncq.values.errors import UsageError, bad_option
+from asyncq.values.limits import COST
 from asyncq.worker.host import Host
 
 
@@ -41,7 +42,14 @@ def for_dispatcher(host: Host, tasks: list[Task[Any, Any]]) -> dict[str, KnownTa
         keys = functools.partial(_keys, host, task)
         found |= dict.fromkeys(
             task.names,
-            KnownTask(task.names, host.registry.all_limits(task), keys, task.is_workflow),
+            KnownTask(
+                task.names,
+                host.registry.all_limits(task),
+                keys,
+                task.is_workflow,
+                task.batch,
+                task.keep,
+            ),
         )
     return found
 
@@ -50,4 +58,5 @@ def _keys(host: Host, task: Task[Any, Any], args: str) -> dict[str, str]:
     try:
         return task.limit_keys(task.signature.decode(args, host))
     except Exception:
-        return {key.id: "" for key in task.keys}  # such jobs share one allowance, and still run
+        # Such jobs share one allowance, and still run.
+        return {key.id: "" for key in task.keys} | {COST + cost.id: "1" for cost in task.costs}

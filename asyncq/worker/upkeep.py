@@ -92,7 +92,9 @@ class Upkeep:
             )
             self._pruned_to = 0
             await pruning.sweep(self._store, self._keep)
-        self._pruned_to = (await pruning.prune(self._store, self._keep, self._pruned_to)).position
+        self._pruned_to = (
+            await pruning.prune(self._store, self._keep, {}, self._pruned_to)
+        ).position
 
 
 async def _repeat(chore: Callable[[], Awaitable[None]], every: float) -> None:

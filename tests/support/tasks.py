@@ -9,8 +9,10 @@ from datetime import date, timedelta
 from typing import Any
 
 import asyncq
-from asyncq import Fail, JobInfo, Snooze, current_job
+from asyncq import Fail, JobInfo, Rate, Snooze, current_job
 from tests.support.journal import Journal
+
+PARTS = Rate(100, cost=lambda numbers: numbers)
 
 
 @asyncq.task
@@ -147,3 +149,9 @@ def troubled_process(trouble: str) -> None:
     if trouble == "die":
         os.kill(os.getpid(), signal.SIGKILL)
     raise {"raise": KeyError("lost"), "fail": Fail("no use"), "snooze": Snooze(3600)}[trouble]
+
+
+@asyncq.batch(size=3, executor="process", rate=PARTS)
+def halve_all(numbers: list[int]) -> list[int | Fail]:
+    current_job().spent(PARTS, 1)
+    return [Fail(f"{n} is odd") if n % 2 else n // 2 for n in numbers]

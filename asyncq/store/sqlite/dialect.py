@@ -1,6 +1,6 @@
 """Runs the rules' PostgreSQL-style statements on SQLite.
 
-What differs is `$1` placeholders, `= ANY($1)`, `unnest($1::bigint[], …) AS v(…)`, and two
+What differs is `$1` placeholders, `= ANY($1)`, `unnest($1::bigint[], …) AS v(…)`, `strpos`, and two
 expressions that only PostgreSQL's indexes need (see `schema.py`). Lists travel as JSON. That keeps
 a batch to one step of one statement, which matters because sqlite3 gives up the GIL at every step,
 and a busy application takes 5 ms to hand it back.
@@ -44,6 +44,7 @@ def translate(sql: str, params: Sequence[Any]) -> tuple[str, Sequence[Any]]:
 def _parse(sql: str) -> _Statement:
     lists = {int(n) - 1 for n in _ANY.findall(sql)}
     sql = _ANY.sub(r"IN (SELECT value FROM json_each($\1))", sql).replace("id + 0", "id")
+    sql = sql.replace("strpos(", "instr(")
     sql = _HASHED.sub(r"\1", sql)
     zipped: tuple[int, ...] = ()
     as_object = False

@@ -19,10 +19,13 @@ lazy from multiprocessing import spawn
 
 from asyncq.store import private_files
 from asyncq.store.interface import system_clock
+from asyncq.tasks.batches import ItemSignature
 from asyncq.tasks.current_job import CurrentJob, running_job
 from asyncq.tasks.importing import Address
-from asyncq.tasks.signature import Signature
+from asyncq.tasks.signature import Handler, Signature
+from asyncq.tasks.task import handler_of
 from asyncq.values.drafts import AttemptRef
+from asyncq.values.limits import Rate
 from asyncq.values.times import to_datetime
 from asyncq.worker import subtasks, thread_pools
 from asyncq.worker.hooks import call_within
@@ -91,6 +94,9 @@ class _Job(CurrentJob):
     def report(self, fraction: float, message: str | None) -> None:
         if self.follow_ups is not None:
             self._channel.send("progress", fraction, message)
+
+    def settle(self, rate: Rate, amount: float) -> None:
+        self._channel.send("spent", portable_errors.without_keys(rate), amount)
 
 
 class _LogToWorker(logging.Handler):
@@ -167,13 +173,16 @@ def _run(
 ) -> tuple[Any, ...]:
     job = _Job(request, channel, host)
     running_job.set(job)
-    signature = _signature(request.task, request.address)
+    signature = _handler(request.task, request.address, request.is_batch)
     values = signature.decode(request.arguments, host)
 
-    def call() -> str | None:
+    def call() -> Any:
         if inspect.isawaitable(value := signature.apply(values)):
             value = loop.run_until_complete(asyncio.Task(_finish(value), loop=loop))
-        return signature.encode_result(value, job.store_name)
+        result = signature.encode_result(value, job.store_name)
+        if isinstance(result, list):
+            return [portable_errors.pack(x) if isinstance(x, BaseException) else x for x in result]
+        return result
 
     try:
         hooks = [contextmanager(_load(address)) for address in request.hooks]
@@ -187,8 +196,8 @@ async def _finish(awaitable: Awaitable[Any]) -> Any:
 
 
 @functools.cache
-def _signature(task: str, address: Address) -> Signature:
-    return Signature(task, _load(address), {})
+def _handler(task: str, address: Address, is_batch: bool) -> Handler:
+    return handler_of((ItemSignature if is_batch else Signature)(task, _load(address), {}))
 
 
 _load = functools.cache(Address.load)

@@ -16,6 +16,7 @@ from asyncq.worker.host import Host
 from asyncq.worker.processes import descendants, portable_errors
 from asyncq.worker.processes.lifeline import Child, describe_exit
 from asyncq.worker.processes.messages import HEADER, Prepare, Run, frame
+from asyncq.worker.processes.portable_errors import Portable
 
 # A handler there may need handles to jobs, so the child is given the way to open a queue.
 _START = """
@@ -53,13 +54,14 @@ class Executor:
         await self._ask(Prepare(addresses, main, _lowest_log_level(), setup), None)
         self.prepared.add(task)
 
-    async def run(self, attempt: Attempt, hooks: list[PlainHook]) -> str | None:
+    async def run(self, attempt: Attempt, hooks: list[PlainHook]) -> Any:
         address, *of_hooks = _addresses(attempt.definition, *hooks)
         assert attempt.attempt_ref
         request = Run(
             *(address, of_hooks, self._host.store.location, attempt.worker.clock_offset),
             *(attempt.job.args, attempt.attempt_ref, attempt.task, attempt.attempt),
             *(attempt.snoozes, attempt.created_at, attempt.group, attempt.session),
+            is_batch=bool(attempt.definition.batch),
         )
         try:
             result, attempt.follow_ups = await self._ask(request, attempt)
@@ -69,7 +71,8 @@ class Executor:
         finally:
             while self._sleeps:
                 self._sleeps.pop().cancel()
-        assert result is None or isinstance(result, str)
+        if isinstance(result, list):
+            return [portable_errors.unpack(x) if isinstance(x, Portable) else x for x in result]
         return result
 
     async def _ask(self, request: Prepare | Run, attempt: Attempt | None) -> list[Any]:
@@ -81,6 +84,8 @@ class Executor:
                 kind, *content = pickle.loads(await self._receive(size))
                 if kind == "progress" and attempt:
                     attempt.report(*content)
+                elif kind == "spent" and attempt:
+                    attempt.settle(*content)
                 elif kind == "sleep":  # the sandbox moves its clock only while handlers sleep on it
                     self._sleeps.append(asyncio.ensure_future(self._host.sleep(*content)))
                 elif kind == "log":

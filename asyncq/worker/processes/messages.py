@@ -36,6 +36,7 @@ class Run(NamedTuple):
     created_at: datetime
     group: str | None
     session: str | None
+    is_batch: bool
 
 
 def frame(message: object) -> bytes:

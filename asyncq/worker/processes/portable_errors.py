@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from asyncq.values.errors import describe
-from asyncq.values.limits import Snooze
+from asyncq.values.limits import Rate, Snooze
 from asyncq.worker.tracebacks import format_error
 
 
@@ -26,10 +26,15 @@ class Portable(NamedTuple):
 
 def pack(error: BaseException) -> Portable:
     trace = format_error(error)
-    if isinstance(error, Snooze):  # a key may be a lambda; the worker has its own
-        error = Snooze(error.duration, error.hold and dataclasses.replace(error.hold, key=None))
+    if isinstance(error, Snooze):
+        error = Snooze(error.duration, error.hold and without_keys(error.hold))
     forms = _pickled(error, _WithoutInit(error))
     return Portable(describe(error), trace, forms, _pickled(*type(error).__mro__[:-1]))
+
+
+def without_keys(rate: Rate) -> Rate:
+    """A key may be a lambda, and the worker has its own."""
+    return dataclasses.replace(rate, key=None, cost=None)
 
 
 def unpack(portable: Portable) -> BaseException:

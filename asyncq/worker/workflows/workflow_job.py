@@ -21,6 +21,7 @@ from asyncq.tasks.workflow_body import timed_out
 from asyncq.values.checks import check_name, digest
 from asyncq.values.drafts import AttemptRef, Options, Sending, Submission, Target
 from asyncq.values.errors import Deadlock, InvalidArguments, InvalidResult, JobFailed, UsageError
+from asyncq.values.limits import Rate
 from asyncq.values.times import to_datetime
 from asyncq.values.workflows import EntryKind
 from asyncq.worker.attempt import Attempt
@@ -84,6 +85,11 @@ class WorkflowJob(Attempt):
             if not has_passed:
                 body.ask(recorded, "change", name)
         return self._changes[name]
+
+    def settle(self, rate: Rate, amount: float) -> None:
+        raise UsageError(
+            "spent() works in a step, and not in a workflow's body, which is replayed."
+        )
 
     def report(self, fraction: float, message: str | None) -> None:
         if not (self.body.is_fenced or self.body.replay.is_behind):
