@@ -72,13 +72,12 @@ class Claimer:
         self._cache.reconsider(subjects)
 
     async def count_untouchable(self, work: UnitOfWork) -> int:
-        """The ready jobs of its tasks that are paused by group, or that it has refused."""
+        """The ready jobs that are paused by group, that wait for workflows, or that it refused."""
         versions = [v for versions in self._cache.dormant.paused.values() for v in versions]
-        paused = (
-            [row.id for row in await lane_changes.by_version(work, versions)] if versions else []
-        )
+        held = [row.id for row in await lane_changes.by_version(work, versions)] if versions else []
+        held += [lane.id for lane in self.gates.find_kept_out()]
         return await self.refused.count_jobs(work) + (
-            await lanes.count_jobs(work, paused) if paused else 0
+            await lanes.count_jobs(work, held) if held else 0
         )
 
     def find_only_rival(self, work: UnitOfWork) -> Collection[Lane] | None:
@@ -106,6 +105,7 @@ class Claimer:
         await work.flush()
         claims: list[Claim] = []
         self._is_cut_short = False
+        self.gates.reopen(work.refunded_gates)
         await self.feed.read(work, self._heads, free)
         caught_up = work.meta.last_lane <= self.feed.version
         if own := lanes.take_own_entries(work):
@@ -115,7 +115,6 @@ class Claimer:
         await self._follow_others(work, caught_up)
         while self._passed_over:
             self._cache.put_first(self._passed_over.pop())
-        self.gates.reopen(work.refunded_gates)
         if free:
             self.feed.favour_lone_lanes()
             await self.gates.look_for_freed_permits(work)

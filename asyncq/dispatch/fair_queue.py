@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from heapq import heappop, heappush, heapreplace
 from itertools import count, filterfalse, islice
 from typing import Any, Protocol
@@ -41,6 +41,9 @@ class FairQueue[Lane: Contender]:
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    def __iter__(self) -> Iterator[Lane]:
+        return iter(self._entries)
 
     def __contains__(self, lane: Lane) -> bool:
         return lane in self._entries

@@ -233,6 +233,11 @@ class Gates:
         """Whether a lane waits for a concurrency gate, which any worker's ending may open."""
         return bool(self._maybe_open)
 
+    def find_kept_out(self) -> list[Lane]:
+        """The lanes that wait at gates whose permits workflows all have."""
+        full = [gate for gate in self._maybe_open if gate.line and gate.kept >= gate.limit.size]
+        return [lane for gate in full for lane in gate.line or ()]
+
     def stay_closed(self, now: int) -> bool:
         """Whether it is sure, without a read, that no line moves."""
         return not self._maybe_open and not (self._timers and self._timers[0][0] <= now)

@@ -31,7 +31,8 @@ async def cancel(work: UnitOfWork, ids: list[int], states: frozenset[str]) -> li
 
 async def cancel_by_handle(work: UnitOfWork, job: int) -> list[int]:
     """A second time, this ends a workflow without waiting for its cleanup."""
-    if insisted := [row for row in await work.load([job]) if row.cancelling and row.is_under_way]:
+    rows = [row for row in await work.load([job]) if row.finished_at is None]
+    if insisted := [row for row in rows if row.cancelling and row.stage > NEW]:
         await end(work, insisted, "cancelled")
         give_notice(work)
         return [job]

@@ -17,7 +17,7 @@ async def join(work: UnitOfWork, rows: list[JobRow]) -> None:
     keys = {row.line or "" for row in rows}
     # An optimistic read would not show what the rule has done to its own rows.
     held = {row.id: row for row in work.held_rows() if row.line in keys}
-    firsts = await lines.find_firsts(work.raw, keys)
+    firsts = await lines.find_firsts(work, keys)
     taken = {line for line, job in firsts.items() if job not in held}
     taken.update(row.line or "" for row in held.values() if row.line_turn == FIRST)
     for row in sorted(rows, key=lambda row: row.line_place or 0):

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from asyncq.lifecycle import deleting, transitions
+from asyncq.lifecycle import deleting, transitions, workflow_news
+from asyncq.lifecycle.result_waits import mark_awaited
 from asyncq.lifecycle.signalling import has_diverged
 from asyncq.tables import history, signals, workflows
 from asyncq.tables.history import Place
@@ -19,6 +20,7 @@ class _Plan(NamedTuple):
     timers: list[int]  # the records of those that start again
     restarted: list[JobRow]
     forgotten: list[JobRow]
+    watch: Record | None  # the wait for a job's result that starts again
 
 
 async def find_obstacle(
@@ -45,10 +47,16 @@ async def rewind(work: UnitOfWork, workflow: JobRow, from_step: int | None = Non
     plan = await _plan(work, workflow, from_step)
     assert isinstance(plan, _Plan)
     await history.forget_from(work, Place(workflow.id, plan.cut))
+    if from_step and plan.cut:
+        await history.append(work, [(workflow.id, [Record(plan.cut, "rewound", work.now)])])
+    if plan.watch and plan.watch.ref:
+        await _watch_again(work, Place(workflow.id, plan.watch.seq), plan.watch.ref)
     await history.restart_timers(work, workflow.id, plan.timers)
     await signals.mark_unseen(work, workflow.id, plan.cut)
     await deleting.disown(work, plan.forgotten)
     workflow.stage = RETRIED
+    if from_step is not None:
+        workflow.cancelling = 0
     back = []
     for step in plan.restarted:
         if step.stage > NEW:
@@ -73,17 +81,13 @@ async def find_bound_steps(work: UnitOfWork, rows: list[JobRow]) -> set[int]:
 
 async def _plan(work: UnitOfWork, workflow: JobRow, from_step: int | None) -> _Plan | UsageError:
     work.need_lock()
+    if from_step is None and workflow.has_diverged and workflow.finished_at is not None:
+        return _Plan(NEVER, [], [], [], None)  # it goes on as if it had only been parked
     log = (await history.read(work, [workflow.id]))[workflow.id]
     entries = [record for record in log if record.kind in ENTRY_KINDS]
     cause = min(filter(None, map(_cause_in, log)), default=NEVER)
     if from_step is None:
         cut = cause
-        if later := next((r for r in entries if r.kind == "step" and r.seq > cut), None):
-            return UsageError(
-                f"Workflow {workflow.id} asked for more steps after what ended it, from "
-                f"{later.name} at position {later.entry} on. They may have undone earlier ones. "
-                "Say where it is to go on, with retry(from_step=n); 0 starts afresh."
-            )
     elif from_step > len(entries):
         return UsageError(
             f"from_step is {from_step}, but the history of workflow {workflow.id} has only "
@@ -91,21 +95,31 @@ async def _plan(work: UnitOfWork, workflow: JobRow, from_step: int | None) -> _P
         )
     elif from_step < len(entries):
         cut = entries[from_step].seq if from_step else 0
+    elif entries:
+        cut = cause if cause > entries[-1].seq else log[-1].seq + (log[-1].kind != "blame")
     else:
-        cut = cause if entries and cause > entries[-1].seq else NEVER if entries else 0
-    kept = [record for record in log if record.seq < cut]
-    settled = {record.entry for record in kept if record.kind in ("seen", "dropped")}
-    blamed = next((record.entry for record in log if record.seq == cause), None)
-    timers = [
-        record.seq
-        for record in kept
-        if record.due is not None
-        and record.entry not in settled
-        and (record.kind in ("start", "timeout") or record.entry == blamed)
-    ]
+        cut = 0
     count = sum(record.seq < cut for record in entries)
     steps = await workflows.load_steps_to_rewind(work, workflow.id, count)
     forgotten = [row for row in steps if (row.entry or 0) >= count]
+    # One that never started has undone nothing.
+    if from_step is None and (ran := [row for row in forgotten if row.started_at is not None]):
+        first = min(ran, key=lambda row: row.entry or 0)
+        return UsageError(
+            f"Workflow {workflow.id} asked for more steps after what ended it, from {first.task} "
+            f"at position {first.entry} on. They may have undone earlier ones. Say where it is to "
+            "go on, with retry(from_step=n); 0 starts afresh."
+        )
+    kept = [record for record in log if record.seq < cut]
+    settled = {record.entry for record in kept if record.kind in ("seen", "dropped")}
+    blamed = next((record.entry for record in log if record.seq == cause), None)
+    unsettled = [record for record in kept if record.entry not in settled]
+    timers = [
+        record.seq
+        for record in unsettled
+        if record.due is not None
+        and (record.kind in ("start", "timeout") or record.entry == blamed)
+    ]
     restarted = [
         row
         for row in steps
@@ -113,7 +127,18 @@ async def _plan(work: UnitOfWork, workflow: JobRow, from_step: int | None) -> _P
         and row.entry not in settled
         and (row.cancelling or row.finished_at is not None)
     ]
-    return _Plan(cut, timers, restarted, forgotten)
+    watch = next((r for r in unsettled if r.entry == blamed and r.kind == "result"), None)
+    return _Plan(cut, timers, restarted, forgotten, watch)
+
+
+async def _watch_again(work: UnitOfWork, place: Place, job_id: int) -> None:
+    """The job whose failure ended the workflow may have been retried since."""
+    for job in await work.load([job_id]):
+        await history.watch(work, place, job.id)
+        if job.finished_at is None:
+            await mark_awaited(work, [job.id])
+        else:
+            await workflow_news.answer_watches(work, [(job.id, place)])
 
 
 def _cause_in(record: Record) -> int | None:

@@ -101,7 +101,7 @@ async def cancel(work: UnitOfWork, rows: list[JobRow]) -> None:
     Until then, each keeps its limits.
     """
     rows = [row for row in rows if row.finished_at is None and not row.cancelling]
-    stopping = [row for row in rows if row.worker is not None or row.stage == BEGUN]
+    stopping = [row for row in rows if row.worker is not None or row.stage > NEW]
     for row in stopping:
         row.cancelling = row.linked = 1
     if any(row.worker is not None for row in stopping):
@@ -134,7 +134,8 @@ async def _close(work: UnitOfWork, rows: list[JobRow], state: str) -> None:
         row.state = state
         row.finished_at = work.now
         row.lane = row.worker = row.wake_at = None
-        row.cancelling = 0
+        if not (state == "failed" and row.has_diverged):  # that one cleans up after its retry
+            row.cancelling = 0
     sessions_of = await sessions.of_jobs(work, rows)
     merged = await deduplication.merged_ids(work, rows)
     quiet = []

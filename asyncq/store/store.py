@@ -164,6 +164,7 @@ class Store:
             self.release(engine)
 
     async def close(self) -> None:
+        check_caller()
         if closing := self.close_from_thread():
             await asyncio.shield(asyncio.wrap_future(closing))
 

@@ -69,7 +69,7 @@ async def read_answers(reader: Reader, places: Sequence[Place]) -> list[Answer]:
 
 
 async def watch(work: UnitOfWork, place: Place, job: int) -> None:
-    sql = "UPDATE asyncq_history SET ref = $3 WHERE workflow = $1 AND seq = $2"
+    sql = "UPDATE asyncq_history SET ref = $3, answer = NULL WHERE workflow = $1 AND seq = $2"
     await work.write(sql, *place, job)
 
 

@@ -129,6 +129,11 @@ class JobRow:
     def is_under_way(self) -> bool:
         return self.stage == BEGUN and self.finished_at is None
 
+    @property
+    def has_diverged(self) -> bool:
+        """Whether it is a workflow whose log fits none of the workers that have tried it."""
+        return self.stage == BEGUN and self.refused_at is not None
+
     def take_arguments(self, args: str | None, keys: str | None, revision: int) -> None:
         self.args, self.keys, self.revision = args, keys, revision
         if self.refused_at is not None:  # the new ones may fit

@@ -26,8 +26,8 @@ class First(NamedTuple):
     state: str
 
 
-async def find_firsts(reader: Reader, lines: Collection[str]) -> dict[str, int]:
-    return dict(await reader.fetch_bulk(_FIRSTS, list(lines)))
+async def find_firsts(work: UnitOfWork, lines: Collection[str]) -> dict[str, int]:
+    return dict(await work.raw.fetch_bulk(_FIRSTS, list(lines)))
 
 
 async def read_first(reader: Reader, line: str) -> First | None:
@@ -39,10 +39,10 @@ async def load_seconds(work: UnitOfWork, lines: Collection[str]) -> list[JobRow]
     return await work.load(job for _, job in await work.raw.fetch_bulk(_SECONDS, list(lines)))
 
 
-async def find_ahead(reader: Reader, line: str, place: int) -> list[int]:
-    behind = await reader.column(
+async def find_ahead(work: UnitOfWork, line: str, place: int) -> list[int]:
+    behind = await work.column(
         f"SELECT id {_IN_LINE.format('$1', BEHIND)} AND line_place < $2 ORDER BY line_place",
         line,
         place,
     )
-    return [*(await find_firsts(reader, [line])).values(), *behind]
+    return [*(await find_firsts(work, [line])).values(), *behind]

@@ -17,11 +17,7 @@ _LINES = """
         (SELECT max(successor) FROM asyncq_successions o WHERE o.origin = s.origin)
     FROM asyncq_successions s WHERE id = ANY($1)
 """
-_END_LINES = """
-    DELETE FROM asyncq_successions WHERE origin IN (
-        SELECT origin FROM asyncq_successions WHERE id = ANY($1) AND successor IS NULL
-    )
-"""
+_LAST_IN_LINE = "SELECT origin FROM asyncq_successions WHERE id = ANY($1) AND successor IS NULL"
 PASS_ON = "UPDATE asyncq_signals SET workflow = $1 WHERE workflow = ANY($2) AND seen IS NULL"
 
 
@@ -86,4 +82,5 @@ async def pass_on(work: UnitOfWork, successors: Mapping[int, int]) -> None:
 
 async def erase(work: UnitOfWork, workflows: list[int]) -> None:
     await work.write("DELETE FROM asyncq_signals WHERE workflow = ANY($1)", workflows)
-    await work.write(_END_LINES, workflows)
+    if origins := await work.column(_LAST_IN_LINE, workflows):
+        await work.write("DELETE FROM asyncq_successions WHERE origin = ANY($1)", origins)

@@ -26,6 +26,7 @@ type Kind = (
         "cancel",  # it was cancelled
         "overtime",  # it was cancelled by its task's timeout
         "blame",  # it failed because of what it saw at `ref`
+        "rewound",  # what came after this was forgotten
     ]
 )
 ENTRY_KINDS = frozenset(EntryKind.__value__.__args__)

@@ -99,7 +99,7 @@ async def test_no_output_has_a_session_id_or_a_control_code(cli, queue, work):
 async def test_changes_by_id(cli, family):
     assert "retry its parents first" in await cli.error("retry", 3)
     assert "it is succeeded" in await cli.error("retry", 1)
-    assert "another job still needs it" in await cli.error("delete", 2)
+    assert "still needs it" in await cli.error("delete", 2)
     assert "no job 99" in await cli.error("retry", 2, 99)
     assert await states(*family) == ["succeeded", "failed", "skipped"]
     assert await cli("retry", 3, 2) == "Retried job 2.\nRetried job 3.\n"

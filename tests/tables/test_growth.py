@@ -12,7 +12,7 @@ from asyncq.lifecycle import cascades
 from asyncq.store.postgres import database
 from asyncq.tables import unit_of_work
 from asyncq.tables.job_row import JobRow
-from asyncq.values.schedules import Schedule
+from asyncq.values.schedules import Timing
 from tests.support.stores import postgres_only, sqlite_only, store_of
 from tests.support.waiting import result, until
 
@@ -32,7 +32,7 @@ def calls(monkeypatch):
 
     watch(Claimer, "_read_ahead")
     watch(JobRow, "loaded")
-    watch(Schedule, "next_after")
+    watch(Timing, "next_after")
     watch(unit_of_work, "_has_changed")
     return counts
 

@@ -152,7 +152,7 @@ async def test_an_undo_cannot_overtake_the_steps_that_it_undoes(queue):
     @queue.workflow
     async def risky() -> None:
         try:
-            await asyncio.gather(quick(), write())
+            await asyncio.gather(quick(), asyncio.sleep(600), write())
         finally:
             await undo()
 
@@ -343,3 +343,127 @@ async def test_a_cancel_and_the_timeout_do_not_abort_each_others_cleanup(
     await job.cancel()
     await box.advance(1000)
     assert (await state(job), steps.ran) == ("cancelled", ["undo"])
+
+
+async def test_cancelling_a_gather_lets_each_branch_clean_up(queue, box, steps):
+    async def branch(undos):
+        try:
+            await asyncio.sleep(600)
+        finally:
+            for n in range(undos):
+                await steps.do(f"undo {undos}.{n}")
+
+    @queue.workflow
+    async def branches() -> None:
+        await asyncio.gather(branch(0), asyncio.gather(branch(1), branch(2)))
+
+    job = await queue.enqueue(branches())
+    await box.run()
+    await job.cancel()
+    await box.run()
+    assert (await state(job), len(steps.ran)) == ("cancelled", 3)
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+async def test_a_cancel_after_a_success_that_was_not_yet_seen_is_cleaned_up(
+    queue, box, steps, goes_on
+):
+    @queue.workflow
+    async def pay() -> None:
+        if goes_on:
+            await steps.take_minutes("charge", 1)
+        try:
+            await (steps.do("ship") if goes_on else steps.take_minutes("charge", 1))
+        except asyncio.CancelledError:
+            await steps.do("refund")
+            raise
+
+    job = await queue.enqueue(pay())
+    await box.run()
+    await queue.pause(pay)
+    await box.advance(60)
+    await job.cancel()
+    await queue.resume(pay)
+    await box.run()
+    assert (await state(job), steps.ran) == ("cancelled", ["charge", "refund"])
+
+
+async def test_a_cancel_just_after_a_retry_is_cleaned_up(queue, box, steps):
+    steps.broken.add("a")
+
+    @queue.workflow
+    async def pay() -> None:
+        try:
+            await steps.do("a")
+        except asyncio.CancelledError:
+            await steps.do("refund")
+            raise
+
+    job = await queue.enqueue(pay())
+    await box.run()
+    await job.retry()
+    await job.cancel()
+    await box.run()
+    assert (await state(job), steps.ran[-1]) == ("cancelled", "refund")
+
+
+async def test_a_retry_goes_on_after_later_steps_that_never_started(queue, box, steps):
+    steps.broken.add("1")
+
+    @queue.workflow
+    async def bounded() -> list[str]:
+        seat = asyncio.Semaphore(1)
+
+        async def one(name):
+            async with seat:
+                return await steps.do(name)
+
+        return await asyncio.gather(*map(one, "012"))
+
+    job = await queue.enqueue(bounded())
+    await box.run()
+    steps.broken.clear()
+    await job.retry()
+    await box.run()
+    assert (await result(job), steps.ran) == (["0", "1", "2"], ["0", "1", "1", "2"])
+
+
+async def test_a_retry_waits_again_for_the_job_that_failed(queue, box, steps):
+    steps.broken.add("other")
+    other = await queue.enqueue(steps.do("other"), delay=60)
+
+    @queue.workflow
+    async def watcher() -> list[str]:
+        return await asyncio.gather(queue.job(other.id).result(), steps.do("own"))
+
+    job = await queue.enqueue(watcher())
+    await box.advance(60)
+    steps.broken.clear()
+    await other.retry()
+    await job.retry()
+    await box.run()
+    assert await result(job) == ["OTHER", "OWN"]
+
+
+async def test_a_failure_that_was_gone_past_is_not_blamed_again(queue, box, steps):
+    steps.broken.update("ac")
+    mended = []
+
+    @queue.workflow
+    async def flow() -> str:
+        try:
+            await steps.do("a")
+        finally:
+            await steps.do("b")
+            if mended:
+                await steps.do("c")
+        return ""
+
+    job = await queue.enqueue(flow())
+    await box.run()
+    mended.append(True)
+    await job.retry(from_step=2)
+    await box.run()
+    assert await job.retry()
+    await box.run()
+    assert steps.ran == ["a", "b", "c", "c"]

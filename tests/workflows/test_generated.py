@@ -49,8 +49,12 @@ def common(notes):
 def story(trial):
     """All that must not depend on interruptions."""
     error = re.sub(r"[Jj]ob \d+", "", (trial.info.error or "").partition("\n")[0])
+    notes = [note for _, runs in sorted(trial.runs.items()) for note in common(runs[-1])]
+    # Steps that are cancelled together stop at one instant, in any order.
+    stops = [note for note in notes if str(note[-1]).endswith("raised CancelledError")]
     return [
-        *(note for _, runs in sorted(trial.runs.items()) for note in common(runs[-1])),
+        *(note for note in notes if note not in stops),
+        sorted(stops),
         (trial.info.state, trial.result, error),
         sorted(trial.done.items()),
         sorted((info.task, info.state) for info in trial.jobs),

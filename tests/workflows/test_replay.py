@@ -32,7 +32,7 @@ def versions(queue, steps):
     [
         ("axb?c", 'do("name":"b") at position 1, but the body asked for the step do("name":"x")'),
         ("a", "at position 1, but the body returned"),
-        ("ba?c", "at position 0, but the body did not ask"),
+        ("ba?c", 'do("name":"a") at position 0, but the body asked for the step do("name":"b")'),
     ],
 )
 async def test_a_replay_that_differs_is_loud_and_can_be_mended(
@@ -224,6 +224,7 @@ async def block(queue):
         (lambda queue: queue.pause("do"), "as a step"),
         (lambda queue: queue.enqueue(queue.tasks["do"]("a"), connection=1), "as a step"),
         (block, "as a step"),
+        (lambda queue: queue.close(), "as a step"),
         (spin, "never waits"),
         (snooze, "job.sleep"),
         (lambda queue: current_job().sleep(), "either a duration or until"),
@@ -286,3 +287,68 @@ async def test_a_plain_task_cannot_wait_durably(queue):
 
     with pytest.raises(UsageError, match=r"@queue\.workflow"):
         await plain()
+
+
+async def test_as_completed_starts_coroutines_in_order_and_gathers_have_one_order_in_sets(
+    queue, box, steps
+):
+    @queue.workflow
+    async def bounded() -> list[str]:
+        seats = asyncio.Semaphore(2)
+
+        async def one(n):
+            async with seats:
+                return await steps.do(f"{n} {current_job().uuid()}")
+
+        found = [await each for each in asyncio.as_completed([one(n) for n in range(8)])]
+        done, _ = await asyncio.wait([asyncio.gather(steps.do(c)) for c in "abcdefgh"])
+        await steps.do(str([each.result() for each in done]))
+        return sorted(text[0] for text in found)
+
+    job = await queue.enqueue(bounded())
+    await box.run()
+    assert (await result(job), len(steps.ran)) == (list("01234567"), 17)
+
+
+async def test_changed_is_false_at_the_end_of_a_branch_that_had_finished(queue, box, steps):
+    deployed = []
+
+    async def branch():
+        await steps.do("a")
+        return bool(deployed) and current_job().changed("more")
+
+    @queue.workflow
+    async def evolving() -> bool:
+        return (await asyncio.gather(branch(), current_job().wait(go)))[0]
+
+    job = await queue.enqueue(evolving())
+    await box.run()
+    deployed.append(True)
+    await job.send(go)
+    await box.run()
+    assert await result(job) is False
+
+
+async def test_a_divergence_loses_neither_a_cancel_nor_a_deadline(queue, box, steps):
+    names = ["a"]
+
+    @queue.workflow
+    async def fragile() -> None:
+        try:
+            async with asyncio.timeout(100):
+                await steps.do(names[0])
+                await current_job().wait(go)
+        finally:
+            await steps.do("undo")
+
+    cancelled, late = await queue.enqueue_many([fragile(), fragile()])
+    await box.run()
+    names[0] = "b"
+    await cancelled.cancel()
+    await box.advance(500)
+    await late.send(go)
+    names[0] = "a"
+    assert await queue.retry(state="failed") == 2
+    await box.run()
+    assert (await state(cancelled), (await late.info()).error) == ("cancelled", "TimeoutError")
+    assert steps.ran == ["a", "a", "undo", "undo"]

@@ -380,3 +380,29 @@ async def test_a_busy_workflow_keeps_no_slot_from_a_lone_job_or_a_later_workflow
         await queue.enqueue_many(map(busy, "ab"))
         await until(lambda: {"a", "b"} <= set(steps.ran))
         assert await result(await queue.enqueue(steps.do("lone"))) == "LONE"
+
+
+async def test_until_empty_does_not_wait_behind_a_parked_workflows_permit(queue):
+    @queue.workflow(concurrency=1)
+    async def alone() -> None:
+        await current_job().wait(go)
+
+    jobs = await queue.enqueue_many([alone(), alone()])
+    await drain(queue)
+    assert await states(*jobs) == ["waiting", "ready"]
+
+
+async def test_a_users_workflow_expires_unrun_if_its_session_cannot_be_restored(queue, box, steps):
+    @queue.restore_session
+    async def restore(session_id):
+        if session_id == "stale":
+            raise asyncq.SessionExpired
+        yield
+
+    @queue.workflow(as_user=True)
+    async def own(name: str) -> None:
+        await steps.do(name)
+
+    jobs = [await queue.enqueue(own(session), session=session) for session in ("stale", "good")]
+    await box.run()
+    assert (await states(*jobs), steps.ran) == (["expired", "succeeded"], ["good"])

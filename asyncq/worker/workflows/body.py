@@ -40,7 +40,7 @@ class Body:
         self.seed = ""
         self.must_cancel = self.was_cancelled = self.is_overtime = False
         self.is_fenced = False  # it can start nothing any more
-        self.has_ended = False
+        self.has_ended = self.must_redo = False
         self.value: Any = None
         self.error: BaseException | None = None
         self.divergence: str | None = None
@@ -91,10 +91,16 @@ class Body:
     def advance(self, now: int) -> None:
         """Let the body see all that it can."""
         agenda = self.agenda
+        # Steps that succeeded before a cancel come first, so that the body knows what to undo.
+        may_redo, redo_from = not self.turn.records, self._seq
         while not self.is_fenced:
             at = max(now, self.loop.now)
             cancels = self.must_cancel and not self.was_cancelled
-            if entry := agenda.take_success() if cancels else agenda.take_next(self._deadline):
+            if cancels:
+                entry = agenda.take_success() if may_redo else None
+            else:
+                entry = agenda.take_next(self._deadline)
+            if entry:
                 news = entry.news
                 ref = news.id if isinstance(news, SignalRow) else None
                 at = max(at, entry.record.due or 0) if news is None else at
@@ -110,6 +116,12 @@ class Body:
             else:
                 return
             self._see(record, entry)
+            if cancels and self.has_ended and not self.was_cancelled:
+                # It has run to its end without cleaning up, so a replay must see the cancel first.
+                successes, self._seq = self.take_turn().successes, redo_from
+                self.turn.successes, self.must_redo = successes, True
+                self._record("cancel", at)
+                self.was_cancelled = True
 
     @property
     def wake_at(self) -> int:
@@ -188,7 +200,7 @@ class Body:
         self, is_sleep: bool, delay: int, fire: Callable[[], None]
     ) -> Callable[[], None]:
         kind: EntryKind = "sleep" if is_sleep else "timeout"
-        recorded = self.replay.find_timer(kind, delay, self.sightings)
+        recorded = self.replay.find(kind, (None,), None)
         if not (entry := self.ask(recorded, kind, delay=delay)):
             return lambda: None
         entry.on_end = fire
@@ -232,7 +244,11 @@ class Body:
                 entry.news = self._stored_endings.pop(entry.position, entry.record.answer)
             self._see(record, entry)
         if not self.is_fenced and (missed := replay.first_unasked):
-            self.diverge("did not ask for that", missed)
+            waits = next(iter(self.open.values()), None)
+            instead = (
+                describe(waits.record.kind, waits.record.name, waits.args) if waits else "nothing"
+            )
+            self.diverge(f"asked for {instead}", missed)
         self.replay = _NO_LOG
 
     def _see(self, record: Record, entry: Entry | None) -> None:

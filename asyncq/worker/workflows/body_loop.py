@@ -15,6 +15,8 @@ from typing import Any, NoReturn
 
 from asyncq.values.errors import UsageError
 from asyncq.values.times import LATEST, SECOND
+from asyncq.worker.workflows import asyncio_patches
+from asyncq.worker.workflows.asyncio_patches import Numbered
 
 log = logging.getLogger("asyncq")
 
@@ -47,22 +49,11 @@ class _Handle:
         return self.due
 
 
-class _Numbered:
-    """Hashed by a number and not by its address, so that a set of them has one order."""
-
-    def __init__(self, *args: Any, loop: BodyLoop, **options: Any) -> None:
-        self._number = loop.next_number()
-        super().__init__(*args, loop=loop, **options)  # type: ignore[call-arg]
-
-    def __hash__(self) -> int:
-        return self._number
-
-
-class _Task(_Numbered, asyncio.Task[Any]):
+class _Task(Numbered, asyncio.Task[Any]):
     pass
 
 
-class _Future(_Numbered, asyncio.Future[Any]):
+class _Future(Numbered, asyncio.Future[Any]):
     pass
 
 
@@ -81,6 +72,7 @@ _RefusingLoop: Any = type(
 
 class BodyLoop(_RefusingLoop):  # type: ignore[misc]
     def __init__(self, workflow: int, set_timer: SetTimer) -> None:
+        asyncio_patches.apply(BodyLoop)
         self.now = 0
         self._set_timer: SetTimer | None = set_timer
         self._ready: deque[_Handle] = deque()

@@ -19,7 +19,6 @@ class Ending(NamedTuple):
 class Entry:
     __slots__ = (
         "args",
-        "era",
         "is_asked",
         "is_dropped",
         "is_over",
@@ -29,9 +28,8 @@ class Entry:
         "record",
     )
 
-    def __init__(self, position: int, record: Record, era: int = 0) -> None:
+    def __init__(self, position: int, record: Record) -> None:
         self.position, self.record = position, record
-        self.era = era  # how much the body had seen when it asked
         self.args: str | None = None  # of a recorded step
         self.news: Any = None  # an `Ending`, an answer or a signal
         self.on_end: Callable[[], object] | None = None

@@ -14,11 +14,12 @@ class Replay:
         self.sightings: deque[Record] = deque()  # what the body has yet to see again
         for record in log:
             if record.kind in ENTRY_KINDS:
-                self.entries.append(Entry(len(self.entries), record, len(self.sightings)))
+                self.entries.append(Entry(len(self.entries), record))
             elif record.kind == "dropped":
                 self.entries[record.entry or 0].is_dropped = True
             elif record.kind in ("seen", "cancel", "overtime"):
                 self.sightings.append(record)
+        self._ends_at_a_wait = bool(log) and log[-1].kind != "rewound"
         self._unasked = deque(self.entries)
         self._indexes: dict[Hashable, dict[Hashable, deque[Entry]]] = {}
 
@@ -29,7 +30,7 @@ class Replay:
     @property
     def is_behind(self) -> bool:
         """Whether the body is at a place that an earlier run has got past."""
-        return bool(self.first_unasked or self.sightings)
+        return self._ends_at_a_wait or bool(self.first_unasked or self.sightings)
 
     def find_step(
         self, names: Sequence[str], args: str, fingerprint: Callable[[str], str]
@@ -46,12 +47,8 @@ class Replay:
 
         return self._find("step", names, identify, fingerprint(args))
 
-    def find_timer(self, kind: str, delay: int, era: int) -> Entry | None:
-        """Its length may have changed since. It tells apart only timers that were set together."""
-        return self._find(kind, (None,), _timing, (delay, era)) or self.find(kind, (None,), None)
-
     def find(self, kind: str, names: Sequence[str | None], detail: str | None) -> Entry | None:
-        return self._find(kind, names, _detail, detail, "by detail")
+        return self._find(kind, names, _detail, detail)
 
     def _find(
         self,
@@ -59,12 +56,11 @@ class Replay:
         names: Sequence[str | None],
         identify: Callable[[Entry], Hashable],
         identity: Hashable,
-        how: str = "",
     ) -> Entry | None:
         """The first of the equal entries that has not been asked for again."""
         if not self.first_unasked:
             return None
-        if (index := self._indexes.get(key := (kind, tuple(names), how))) is None:
+        if (index := self._indexes.get(key := (kind, tuple(names)))) is None:
             index = self._indexes[key] = defaultdict(deque)
             for entry in self._by_name(kind, names):
                 index[identify(entry)].append(entry)
@@ -87,7 +83,3 @@ def _first_unasked(entries: deque[Entry]) -> Entry | None:
 
 def _detail(entry: Entry) -> Hashable:
     return entry.record.detail
-
-
-def _timing(entry: Entry) -> Hashable:
-    return entry.record.ref, entry.era

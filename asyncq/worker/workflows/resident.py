@@ -43,7 +43,10 @@ class Resident:
         job.priority = lane.priority
         self.body = job.body = Body(new_turn, job.id, job.definition.timeout)
         self.has_log = job.job.stage > NEW
-        self.unread = [] if self.has_log else [Update()]  # it starts from the first
+        restores = job.definition.policy.as_user and job.worker.host.registry.restore_session
+        self.must_sign_in = bool(restores) and not self.has_log
+        self.unread = [] if self.has_log or restores else [Update()]  # it starts from the first
+        self._sign_in_error: Exception | None = None
         self.last_signal: int | None = None  # until its signals have been read
         self.has_started = self.has_crashed = False
         self.active_at = 0
@@ -51,10 +54,25 @@ class Resident:
         self._span: tuple[contextvars.Context, ExitStack] | None = None
 
     def learn(self, update: Update) -> None:
-        self.unread.append(update)
+        if not self.must_sign_in:
+            self.unread.append(update)
         self.has_crashed |= update.has_crashed
         if update.signals is not None:
             self.last_signal = update.signals[-1].id if update.signals else self.last_signal or 0
+
+    async def sign_in(self) -> None:
+        """The hook cannot wrap a body, but it still says whether the session is good."""
+        job, hook = self.job, self.job.worker.host.registry.restore_session
+        running_job.set(job)
+        self.body.loop.now = job.worker.clock()
+        try:
+            assert hook
+            async with hook(job.session):
+                pass
+        except Exception as error:
+            self._sign_in_error = error
+        self.must_sign_in = False
+        self.unread.append(Update())
 
     def advance(self, now: int, failure_log: FailureLog) -> Outcome | None:
         """Run the body as far as it goes, and give its outcome if that ends it."""
@@ -68,6 +86,8 @@ class Resident:
     def _advance(self, now: int, failure_log: FailureLog) -> Outcome | None:
         body, job = self.body, self.job
         updates, self.unread = self.unread, []
+        if self._sign_in_error:
+            return outcomes.of_exception(job, self._sign_in_error, failure_log)
         if not self.has_started:
             self.has_started, stored = True, updates.pop(0)
             try:
@@ -80,6 +100,8 @@ class Resident:
             body.learn(update)
         body.advance(now)
         self.active_at = now
+        if body.must_redo:
+            return Outcome(job.id, "unstarted")
         if body.divergence:
             return self._of_divergence(failure_log)
         return self._of_ending(failure_log) if body.has_ended else None

@@ -73,6 +73,8 @@ class Residents:
         if resident.has_log:
             self._to_load[job.id] = None
             self.read_news()
+        elif resident.must_sign_in:
+            self.read_news()
         else:
             self._stirred[resident] = None
         self._wake()
@@ -233,6 +235,7 @@ class Residents:
                 self._must_read = False
                 try:
                     await self._read()
+                    await self._sign_in()
                 except Exception as error:
                     trace = None if isinstance(error, StoreError) else error
                     log.error("%s The worker will keep trying.", error, exc_info=trace)
@@ -240,6 +243,13 @@ class Residents:
                     await asyncio.sleep(0.5)
         finally:
             self.reading = None
+
+    async def _sign_in(self) -> None:
+        if due := [resident for resident in self.by_id.values() if resident.must_sign_in]:
+            await asyncio.gather(*(resident.sign_in() for resident in due))
+            for resident in due:
+                if self.by_id.get(resident.id) is resident:
+                    self._stir(resident)
 
     async def _read(self) -> None:
         store, identity = self._worker.host.store, self._identity

@@ -31,19 +31,6 @@ from asyncq.worker.workflows.entries import Ending, Entry
 _DEADLOCK = f"{Deadlock.__name__}: "
 
 
-class _Stopping:
-    """Steps that were cancelled together. No await raises before all of them have stopped."""
-
-    def __init__(self, era: int) -> None:
-        self.era, self.running = era, 0
-        self.stopped = asyncio.Event()
-
-    def note_stop(self) -> None:
-        self.running -= 1
-        if not self.running:
-            self.stopped.set()
-
-
 class WorkflowJob(Attempt):
     body: Body
     priority: int
@@ -56,8 +43,6 @@ class WorkflowJob(Attempt):
     @cached_property
     def _changes(self) -> dict[str, bool]:
         return {}
-
-    _stopping: _Stopping | None = None
 
     # As `current_job()`
 
@@ -101,7 +86,7 @@ class WorkflowJob(Attempt):
 
     async def sleep_for(self, microseconds: int) -> None:
         delay = max(microseconds, 0)
-        recorded = self.body.replay.find_timer("sleep", delay, self.body.sightings)
+        recorded = self.body.replay.find("sleep", (None,), None)
         await self._await(self._ask(recorded, "sleep", delay=delay))
 
     async def wait_for[T](self, signal: Signal[T], microseconds: int | None) -> T:
@@ -165,7 +150,10 @@ class WorkflowJob(Attempt):
         if (entry := self._ask(recorded, kind, names[0], detail)) and not recorded:
             body.turn.requests[entry.record.seq] = request
         if isinstance(answer := answers.read(await self._await(entry)), Exception):
-            self._raise(answer, entry.record.seq if entry else None)
+            # A refusal is tried again by asking anew, and a failed job by waiting for it again.
+            self._raise(
+                answer, entry.record.seq if entry and not isinstance(answer, JobFailed) else None
+            )
         return answer
 
     def _ask(self, recorded: Entry | None, *what: Any, **more: Any) -> Entry | None:
@@ -184,22 +172,17 @@ class WorkflowJob(Attempt):
         except asyncio.CancelledError:
             if entry:
                 body.drop(entry)
-                if not (entry.is_over or body.is_fenced):
-                    await self._await_stop(entry)
+                await self._await_stop(entry)
             raise
         assert entry
         return entry.news
 
     async def _await_stop(self, step: Entry) -> None:
-        body = self.body
-        if not (self._stopping and self._stopping.era == body.sightings):
-            self._stopping = _Stopping(body.sightings)
-        stopping = self._stopping
-        stopping.running += 1
-        step.on_end = stopping.note_stop
-        while stopping.running and not body.is_fenced:
+        stopped = asyncio.Event()
+        step.on_end = stopped.set
+        while not (step.is_over or self.body.is_fenced):
             with suppress(asyncio.CancelledError):
-                await stopping.stopped.wait()
+                await stopped.wait()
 
     async def _decode[T](self, decode: Callable[[str], T], text: str) -> T:
         try:
