@@ -28,6 +28,14 @@ paced = variant("paced", rate=Rate(PACE))
 loose_rate = variant("loose_rate", rate=Rate(10**7, burst=10**7, key="to"))
 loose_concurrency = variant("loose_concurrency", concurrency=Concurrency(1000, key="to"))
 unique = variant("unique", unique=True)
+ordered = variant("ordered", ordered="to")
+by_plan = variant("by_plan", rate=Rate(10**6, burst=10**6, key="to", name="plan"))
+
+
+@queue.batch(size=100, wait=0)
+async def in_batches(numbers: list[int]) -> None:
+    for _ in numbers:
+        probe.count_start()
 
 
 @queue.task

@@ -6,6 +6,7 @@ from benchmarks.features import (  # noqa: F401
     footprint,
     limits,
     shapes,
+    steering,
     web,
     workflows,
 )
