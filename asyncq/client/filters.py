@@ -8,8 +8,9 @@ from pydantic_core import from_json, to_json
 
 from asyncq.tables.search import ALL_STATES, Selection
 from asyncq.tasks.codec import Handle
+from asyncq.tasks.drafting import stored_key
 from asyncq.tasks.task import Task
-from asyncq.values.checks import check_integer, check_name, digest, storable
+from asyncq.values.checks import check_integer, check_name, storable
 from asyncq.values.errors import UsageError, bad_option
 from asyncq.values.info import FINISHED, UNFINISHED, JobState
 from asyncq.values.times import instant
@@ -53,7 +54,8 @@ def to_selection(filters: Filters, tasks: Mapping[str, Task[Any, Any]]) -> Selec
         None if workflow is None else check_integer("workflow", getattr(workflow, "id", workflow)),
         _arguments(filters.get("args")),
         _text(filters.get("error")),
-        (key := owner("idempotency_key", filters.get("idempotency_key", LEFT_OUT))) and digest(key),
+        (key := owner("idempotency_key", filters.get("idempotency_key", LEFT_OUT)))
+        and stored_key(key),
         *(None if (at := filters.get(name)) is None else instant(name, at) for name in _TIMES),
     )
 

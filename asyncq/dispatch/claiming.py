@@ -80,6 +80,11 @@ class Claimer:
             await lanes.count_jobs(work, held) if held else 0
         )
 
+    def is_idle(self, work: UnitOfWork) -> bool:
+        return not (
+            self._cache.by_id or self._emptied or self._cache.unkeyed or self.may_have_news(work)
+        )
+
     def find_only_rival(self, work: UnitOfWork) -> Collection[Lane] | None:
         """The one lane that could want a slot now, if any. None if there may be more."""
         cache = self._cache

@@ -313,6 +313,8 @@ class Dispatcher:
         """Add jobs to `running`, and tell when it is next worth trying without news."""
         if self._feed.is_behind:
             return [], work.now
+        if direct and not waiting and self.claimer.is_idle(work):
+            return [], NEVER
         # Jobs that are due but not yet in their lanes may have the better right.
         self._held_back = self._held_back + 1 if work.meta.next_due <= work.now else 0
         may_claim = not (work.is_absent(self._token) or self._held_back % _MOST_HELD_BACK)

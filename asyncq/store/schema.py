@@ -237,8 +237,8 @@ CREATE INDEX asyncq_jobs_line ON asyncq_jobs (line, line_turn, line_place)
 
 -- The jobs of enqueues that had an idempotency key.
 CREATE TABLE asyncq_requests (
-    digest {text}, scope {text}, n BIGINT, job BIGINT NOT NULL, fingerprint TEXT NOT NULL,
-    PRIMARY KEY (digest, scope, n)
+    name {text}, scope {text}, n BIGINT, job BIGINT NOT NULL, fingerprint TEXT NOT NULL,
+    PRIMARY KEY (name, scope, n)
 ) {keyed};
 
 -- A schedule that is defined in code has no `definition`.

@@ -11,6 +11,10 @@ from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.workflows import Record
 
 _WRITTEN = "workflow seq kind at entry name detail due ref"
+_INSERT_TWO = f"""
+    INSERT INTO asyncq_history ({_WRITTEN.replace(" ", ", ")})
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9), ($10, $11, $12, $13, $14, $15, $16, $17, $18)
+"""
 _SELECT = f"SELECT workflow, {', '.join(Record._fields)} FROM asyncq_history"
 _WATCHING = "kind = 'result' AND answer IS NULL"
 _ANSWER = "UPDATE asyncq_history SET answer = {}, answered_at = $4 WHERE workflow = $1 AND seq = $2"
@@ -43,7 +47,10 @@ class Answer(NamedTuple):
 
 async def append(work: UnitOfWork, logs: Sequence[tuple[int, Sequence[Record]]]) -> None:
     if rows := [(workflow, *record[:8]) for workflow, records in logs for record in records]:
-        await bulk.insert_rows(work.raw, "asyncq_history", _WRITTEN, rows)
+        if len(rows) == 2:  # a step of a lone workflow, for which arrays would cost more
+            await work.raw.write(_INSERT_TWO, *rows[0], *rows[1])
+        else:
+            await bulk.insert_rows(work.raw, "asyncq_history", _WRITTEN, rows)
 
 
 async def read(reader: Reader, workflows: Collection[int]) -> dict[int, list[Record]]:

@@ -27,8 +27,8 @@ class Kind(NamedTuple):
 def kinds(keep_sessions: int) -> list[Kind]:
     return [
         Kind("asyncq_rates", "gate", _IS_FULL),
-        Kind("asyncq_requests", "digest", f"{_NOW} > 0 AND {requests.HAS_NO_JOB}"),
-        Kind("asyncq_requests", "digest", f"{_NOW} > 0 AND {requests.LACKS_FIRST_ROW}"),
+        Kind("asyncq_requests", "name", f"{_NOW} > 0 AND {requests.HAS_NO_JOB}"),
+        Kind("asyncq_requests", "name", f"{_NOW} > 0 AND {requests.LACKS_FIRST_ROW}"),
         Kind("asyncq_settings", "name", f"is_set = 0 AND at < {_NOW} - {_WEEK}"),
         Kind("asyncq_ended_sessions", "digest", f"at < {_NOW} - {keep_sessions} AND {_NO_JOBS}"),
         Kind("asyncq_activity", "at", f"at < {_NOW} - {activity.KEPT}"),

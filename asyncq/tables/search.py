@@ -44,7 +44,7 @@ class Selection(NamedTuple):
     workflow: int | None = None
     args: Mapping[str, Any] | None = None  # as JSON values, or sets of those
     error: str | None = None
-    request: str | None = None  # the digest of an idempotency key
+    request: str | None = None  # an idempotency key
     created_after: int | None = None
     created_before: int | None = None
 
@@ -224,7 +224,7 @@ def _walk(selection: Selection) -> tuple[str, str, list[Any]]:
         require("strpos(error, ?) > 0", selection.error)
     if selection.request is not None:
         require(
-            f"j.id IN (SELECT {requests.JOB} FROM asyncq_requests r WHERE r.digest = ?)",
+            f"j.id IN (SELECT {requests.JOB} FROM asyncq_requests r WHERE r.name = ?)",
             selection.request,
         )
     if selection.created_after is not None:

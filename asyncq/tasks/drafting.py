@@ -111,8 +111,13 @@ def idempotency_of(key: str, calls: Sequence[CheckedCall]) -> Idempotency:
         (call.task.first_name, call.task.signature.fingerprint_of(call.draft.args, call.handles))
         for call in calls
     ]
-    hashed = digest(check_name("idempotency_key", key))
-    return Idempotency(hashed, shorten(prints[0][0], 100), digest(repr(prints)))
+    scope, fingerprint = shorten(prints[0][0], 100), digest(repr(prints))[:20]
+    return Idempotency(stored_key(key), scope, fingerprint)
+
+
+def stored_key(key: str) -> str:
+    """Not a digest, so that keys which rise with time lie together in the index."""
+    return shorten(check_name("idempotency_key", key), 100)
 
 
 def _check_strays(given: Mapping[str, Any], verb: str) -> None:

@@ -39,7 +39,7 @@ class Draft(NamedTuple):
 
 
 class Idempotency(NamedTuple):
-    key: str  # a digest
+    key: str
     scope: str  # the task
     fingerprint: str  # a digest of the calls
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from functools import partial
+from uuid import uuid4, uuid7
 
 from asyncq import Rate
 from benchmarks import probe, timing
@@ -83,15 +84,18 @@ async def ordered(jobs):
     return await drained(jobs)
 
 
-@scenario
-async def idempotent(jobs):
+async def idempotent(jobs, make_key):
     def with_key(number):
-        return queue.enqueue(app.noop(number, probe.ADDRESS), idempotency_key=f"request {number}")
+        return queue.enqueue(app.noop(number, probe.ADDRESS), idempotency_key=str(make_key()))
 
     plain = await kit.seconds_for(timing.from_callers(kit.enqueue_noop, range(jobs), 100))
     keyed = await kit.seconds_for(timing.from_callers(with_key, range(jobs), 100))
     check_count("jobs", await queue.count(), 2 * jobs)
     return {"jobs/s enqueued": jobs / keyed, "of plain": plain / keyed}
+
+
+register("random-keys", partial(idempotent, make_key=uuid4))
+register("rising-keys", partial(idempotent, make_key=uuid7))
 
 
 @scenario
