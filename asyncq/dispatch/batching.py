@@ -2,7 +2,7 @@
 
 import json
 
-from asyncq.dispatch.lane import Lane
+from asyncq.dispatch.lane import KnownTask, Lane
 from asyncq.tables import claims
 from asyncq.tables.lanes import LaneRow
 from asyncq.tables.unit_of_work import UnitOfWork
@@ -28,13 +28,16 @@ def due_at(lane: Lane) -> int:
     return min(job.run_at for job in lane.jobs) + lane.batch.wait
 
 
-async def add_up_costs(work: UnitOfWork, lane: Lane) -> None:
+async def add_up_costs(work: UnitOfWork, lane: Lane, task: KnownTask) -> None:
     """Make the lane's costs those of its next batch."""
     assert lane.batch
     work.need_lock()  # or the commit might take other jobs than these
-    texts = await claims.read_keys(work, [job.id for job in lane.jobs[-lane.batch.size :]])
-    keys = [json.loads(text or "{}") for text in texts]
+    ids, needed = [job.id for job in lane.jobs[-lane.batch.size :]], set(lane.cost_ids.values())
+    stored = {job: json.loads(text or "{}") for job, text in await claims.read_keys(work, ids)}
+    if of_older_code := [job for job, keys in stored.items() if not needed <= keys.keys()]:
+        for job, args in await claims.read_arguments(work, of_older_code):
+            stored[job] = task.compute_keys(args)
+    keys = stored.values()
     lane.costs = {
-        gate: sum(float(each.get(cost_id, 1)) for each in keys)
-        for gate, cost_id in lane.cost_ids.items()
+        gate: sum(float(each[cost_id]) for each in keys) for gate, cost_id in lane.cost_ids.items()
     }

@@ -323,7 +323,7 @@ class Claimer:
             if lane.jobs:
                 lane.head, lane.complete = lane.jobs[-1].id, len(lane.jobs) < depth
                 if lane.batch and lane.cost_ids:
-                    await batching.add_up_costs(work, lane)
+                    await batching.add_up_costs(work, lane, self.served[lane.task])
             else:
                 self._drop(lane, free)
 

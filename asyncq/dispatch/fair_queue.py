@@ -113,6 +113,11 @@ class FairQueue[Lane: Contender]:
         if self._shares and (shares := self._shares.get(lane.priority)):
             shares.charge(lane.flow, lane.weight, cost)
 
+    def forget_turns(self, lane: Lane) -> None:
+        """If the lane's flow is gone, it had no backlog, so its next job is a lone one."""
+        if self._shares and (shares := self._shares.get(lane.priority)):
+            shares.forget(lane.flow)
+
     def are_peers(self) -> bool:
         """Whether every lane is entitled to the same share as every other."""
         if len(self._levels) != 1 or self._shares:

@@ -28,6 +28,7 @@ class KnownTask(NamedTuple):
     is_workflow: bool = False
     batch: BatchSize | None = None
     keep: int | None = None
+    batch_key: str | None = None  # its id
 
 
 def flow_and_stream(row: LaneRow) -> tuple[str, str]:

@@ -71,6 +71,8 @@ class LaneCache:
             costs = () if task.batch else (limit.cost_id for limit in task.limits if limit.cost_id)
             if len(gates) < len(task.limits) or not all(cost in keys for cost in costs):
                 return None
+        if task.batch_key and task.batch_key not in json.loads(row.keys or "{}"):
+            return None
         if settings:
             lane.weight = settings.weight(task.names[0], row.group)
             if not row.resumed:
@@ -157,6 +159,7 @@ class LaneCache:
         del self.by_id[lane.id]
         self.sizes[lane.task] -= 1
         self.set_aside(lane, free)
+        self.queue.forget_turns(lane)
 
     def set_aside(self, lane: Lane, free: int) -> None:
         if lane in self.queue:

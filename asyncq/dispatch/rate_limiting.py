@@ -23,6 +23,7 @@ from asyncq.values.token_bucket import Bucket, amount, needed
 
 _MOST_OPENINGS = 1_000  # in one claim
 _MOST_WANTS = 64
+_LOOK_FOR_REFUNDS = 400 * MILLISECOND
 _GIVE_WAY = 50 * MILLISECOND
 
 
@@ -63,7 +64,8 @@ class Gates:
         self._reserved: deque[Gate] = deque(
             maxlen=_MOST_WANTS
         )  # shared ones, lately reserved for a lane
-        self._claim = 0
+        self._costly: dict[Gate, None] = {}  # those with a line that others may refund
+        self._looked_at = self._claim = 0
         self._parked: set[Lane] = set()  # in this claim
         self._now = 0
         self._held: Counter[str] = Counter()
@@ -90,6 +92,8 @@ class Gates:
         self._leave_line(lane)
         self._settle_turn(lane, free)
         for gate in lane.gates:
+            if gate.line:
+                gate.line.forget_turns(lane)
             gate.users -= 1
             if not gate.users:
                 del self.by_name[gate.name]
@@ -118,6 +122,14 @@ class Gates:
 
     async def look_for_freed_permits(self, work: UnitOfWork) -> None:
         """At gates with a line. `read` checks those that it finds before they are used."""
+        if self._costly and abs(self._now - self._looked_at) > _LOOK_FOR_REFUNDS:
+            self._looked_at, costly = self._now, list(islice(self._costly, _MOST_OPENINGS))
+            buckets = await rates.read_buckets(work, {g.name: g.limit for g in costly}, self._now)
+            for gate in costly:
+                self._costly[gate] = self._costly.pop(gate)  # so that the others come next
+                if buckets[gate.name].full_at < gate.bucket.full_at:
+                    gate.bucket = buckets[gate.name]
+                    self._recheck([gate])
         if gates := [g for g in self._maybe_open if g.kept and g.read_in != self._claim]:
             kept = await kept_permits.estimate(work, [gate.name for gate in gates])
             for gate in gates:
@@ -230,8 +242,8 @@ class Gates:
 
     @property
     def awaits_others(self) -> bool:
-        """Whether a lane waits for a concurrency gate, which any worker's ending may open."""
-        return bool(self._maybe_open)
+        """Whether a lane waits for a gate that any worker's ending may open."""
+        return bool(self._maybe_open or self._costly)
 
     def find_kept_out(self) -> list[Lane]:
         """The lanes that wait at gates whose permits workflows all have."""
@@ -339,6 +351,8 @@ class Gates:
         if gate.limit.key_id is None:
             self.in_common_lines[lane.stream] += 1
         self._maybe_open[gate] = None
+        if gate.has_costs:
+            self._costly[gate] = None
         if gate.limit.shared:
             tasks = self._shared.setdefault(gate, {})
             tasks[lane.task] = tasks.get(lane.task, 0) + 1
@@ -382,6 +396,7 @@ class Gates:
                 gate.line = None
                 self._maybe_open.pop(gate, None)
                 self._shared.pop(gate, None)
+                self._costly.pop(gate, None)
             elif gate.has_costs:
                 self._recheck([gate])  # the next may be cheaper
 

@@ -38,6 +38,9 @@ class Shares:
             self._away = {name: at for name, at in self._away.items() if at > self._present}
             self._most_away = 2 * len(self._away) + 1_000
 
+    def forget(self, flow: str) -> None:
+        self._away.pop(flow, None)
+
     def charge(self, flow: str, weight: float, cost: float) -> None:
         entry = self._entries.get(flow)
         start = entry[_PASS] if entry else self._away.get(flow, self._present)

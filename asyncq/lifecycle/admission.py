@@ -256,11 +256,12 @@ class Admission:
                 row.wait_kind = "at"
         if options.priority is not None:
             row.priority = options.priority
-        lifetime = draft.policy.expires if options.expires is None else options.expires
+        if options.expires is not None:
+            row.expires_at, row.linked = now + options.expires, 1
         if options.expires_at is not None:
             row.expires_at, row.linked = options.expires_at, 1
-        elif lifetime is not None:
-            row.expires_at, row.linked = min(options.enqueued_at or now, now) + lifetime, 1
+        elif row.expires_at is not None:
+            row.expires_at -= now - min(options.enqueued_at or now, now)
         if draft.line:
             meta = self._work.meta
             row.line_place = meta.last_revision = meta.last_revision + 1

@@ -23,7 +23,7 @@ from asyncq.tables import (
     workers,
 )
 from asyncq.tables.failures import FailedAttempt
-from asyncq.tables.job_row import JobRow
+from asyncq.tables.job_row import WHOLE_BATCH, JobRow
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.checks import digest
 from asyncq.values.drafts import Submission
@@ -115,6 +115,7 @@ async def record_outcomes(work: UnitOfWork, worker: int, outcomes: list[Outcome]
     rows = {row.id: row for row in await work.load(o.job for o in outcomes) if row.worker == worker}
     fates: dict[str | None, list[JobRow]] = {}
     follow_ups: list[Submission] = []
+    taken: set[int] = set()
     failed, refused, cut_short = [], [], []
     parkings: dict[int, Parking] = {}
     successions: dict[int, int] = {}  # each workflow's successor, by its place in `follow_ups`
@@ -127,7 +128,9 @@ async def record_outcomes(work: UnitOfWork, worker: int, outcomes: list[Outcome]
             if fate == "succeeded":
                 if outcome.successor is not None:
                     successions[row.id] = len(follow_ups) + outcome.successor
-                follow_ups += outcome.follow_ups
+                if id(outcome.follow_ups) not in taken:  # a batch's jobs share theirs
+                    taken.add(id(outcome.follow_ups))
+                    follow_ups += outcome.follow_ups
             elif fate == "failed" or outcome.kind == "retry":
                 error = outcome.error or row.error or ""
                 failed.append(FailedAttempt(row.id, row.attempts, error, outcome.traceback))
@@ -176,7 +179,8 @@ async def _put_back(
 
 
 async def prepare_follow_ups(work: UnitOfWork, outcomes: list[Outcome]) -> None:
-    await admit_relatives(work, (each for outcome in outcomes for each in outcome.follow_ups))
+    distinct = {id(outcome.follow_ups): outcome.follow_ups for outcome in outcomes}
+    await admit_relatives(work, (each for follow_ups in distinct.values() for each in follow_ups))
 
 
 async def _hold(work: UnitOfWork, hold: Hold, duration: int) -> None:
@@ -247,7 +251,8 @@ def _decide(row: JobRow, outcome: Outcome, now: int) -> str | None:
     if row.crashes >= MOST_CRASHES:
         row.error = f"Its worker crashed {row.crashes} times while it was running."
         return "failed"
-    row.batch = outcome.batch or row.batch
+    if row.batch or outcome.batch:
+        row.batch = WHOLE_BATCH if kind == "retry" else outcome.batch or row.batch
     row.failures += kind == "retry"
     row.attempts -= kind != "retry"
     row.snoozes += kind == "snoozed"

@@ -30,15 +30,15 @@ async def enter(work: UnitOfWork, rows: list[JobRow], newest: bool) -> None:
     for row in rows:
         suspect = LAST_CHANCE if row.crashes >= MOST_CRASHES - 1 else int(row.crashes >= 3)
         keys, resumed = (None, 1) if row.stage == BEGUN else (row.keys, 0)
-        stream = row.stream
-        if row.batch:  # jobs of any enqueue, and of any cost, can start together
-            stream, keys = 0, keys and _without_costs(keys)
+        stream, awaited = row.stream, row.awaited
+        if row.batch:  # jobs of any enqueue and any cost, awaited or not, can start together
+            stream, awaited, keys = 0, 1, keys and _without_costs(keys)
         traits = (
             *_kind_of(row),
             stream,
             keys,
             suspect,
-            row.awaited,
+            awaited,
             row.refused_by,
             resumed,
             row.batch,

@@ -6,6 +6,7 @@ from asyncq.lifecycle import workflow_news
 from asyncq.lifecycle.transitions import place
 from asyncq.store.interface import Reader
 from asyncq.tables import handles, signals, workflows
+from asyncq.tables.job_row import JobRow
 from asyncq.tables.mail import News
 from asyncq.tables.signals import Line
 from asyncq.tables.unit_of_work import UnitOfWork
@@ -18,7 +19,8 @@ from asyncq.values.workflows import BEGUN
 
 async def send(work: UnitOfWork, sendings: Sequence[Sending]) -> list[bool | AsyncqError]:
     """Tell of each whether its workflow has it."""
-    lines, standings = await _find_receivers(work, sendings)
+    lines = await _find_lines(work, sendings)
+    receivers = {row.id: row for row in await work.load({line.latest for line in lines})}
     # A key counts for a whole line, or a repeated request could reach a successor.
     digests = [
         each.key and digest(f"{line.origin} {each.name}\0{each.key}")
@@ -28,7 +30,7 @@ async def send(work: UnitOfWork, sendings: Sequence[Sending]) -> list[bool | Asy
     verdicts: list[bool | AsyncqError] = []
     rows = []
     for sending, (_, workflow), hashed in zip(sendings, lines, digests, strict=True):
-        verdicts.append(hashed in known or _verdict(sending, standings.get(workflow)))
+        verdicts.append(hashed in known or _verdict(sending, receivers.get(workflow)))
         if verdicts[-1] is True and hashed not in known:
             sent_at = min(sending.sent_at or work.now, work.now)
             rows.append((workflow, sending.name, sending.value, sent_at, hashed))
@@ -43,28 +45,25 @@ async def send(work: UnitOfWork, sendings: Sequence[Sending]) -> list[bool | Asy
 
 async def foresee(reader: Reader, sending: Sending) -> bool:
     """What `send` would tell now."""
-    [line], standings = await _find_receivers(reader, [sending])
+    [line] = await _find_lines(reader, [sending])
+    standings = {each.id: each for each in await workflows.read_standings(reader, [line.latest])}
     if isinstance(verdict := _verdict(sending, standings.get(line.latest)), AsyncqError):
         raise verdict
     return verdict
 
 
-def has_diverged(workflow: Standing) -> bool:
+def has_diverged(workflow: Standing | JobRow) -> bool:
     """Whether it has failed only because it fitted no worker's code."""
     return workflow.stage == BEGUN and None not in (workflow.finished_at, workflow.refused_at)
 
 
-async def _find_receivers(
-    reader: Reader, sendings: Sequence[Sending]
-) -> tuple[list[Line], dict[int, Standing]]:
+async def _find_lines(reader: Reader, sendings: Sequence[Sending]) -> list[Line]:
     ids = await handles.find(reader, [each.target for each in sendings])
     lines = await signals.read_lines(reader, set(ids))
-    receivers = [lines.get(job, Line(job, job)) for job in ids]
-    standings = await workflows.read_standings(reader, {line.latest for line in receivers})
-    return receivers, {each.id: each for each in standings}
+    return [lines.get(job, Line(job, job)) for job in ids]
 
 
-def _verdict(sending: Sending, workflow: Standing | None) -> bool | AsyncqError:
+def _verdict(sending: Sending, workflow: Standing | JobRow | None) -> bool | AsyncqError:
     if workflow is None:
         return JobNotFound(sending.target.ref.id)
     if not workflow.stage:

@@ -35,7 +35,8 @@ async def change(work: UnitOfWork, requests: list[Sequence[Change]]) -> list[Non
     rows = {}
     for kind, subject, value in changes:
         if isinstance(value, Size) and (old := before.get(kind, subject)):
-            value = value._replace(since=work.now, size_before=Size(*old).size)
+            value = value.after(old[3], work.now, *old[:2])
+        before.set(name_of(kind, subject), value)
         name = name_of(kind, subject)
         rows[name] = SettingRow(name, subject, value, value is not None)
     await settings.save(work, rows.values())
@@ -59,8 +60,9 @@ async def resize(work: UnitOfWork, requests: list[Resize]) -> list[UsageError | 
     current = await settings.read(work, names)
     rows = {}
     for size, limit, gate in targets:
-        size_before = current.resized(limit, gate).size
-        value = (size or Size(0, 0, ""))._replace(since=work.now, size_before=size_before)
+        before, earlier = current.resized(limit, gate), current.get("limit", gate)
+        changes = Size(*earlier).changes if earlier else ()
+        value = (size or Size(0, 0, "")).after(changes, work.now, before.size, before.step)
         name = name_of("limit", gate)
         current.set(name, value)
         rows[name] = SettingRow(name, gate, value, size is not None)

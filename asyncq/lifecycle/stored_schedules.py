@@ -37,6 +37,8 @@ async def delete(work: UnitOfWork, name: str) -> bool | UsageError:
 async def set_paused(work: UnitOfWork, name: str, own: Schedule | None, paused: bool) -> None:
     """Its ticks pass without a job."""
     row = await _find(work, name, own)
+    if row.paused and row.next_at <= work.now:  # no worker was there to let that tick pass
+        row = row._replace(last_at=work.now)
     await schedules.save(work, [row._replace(paused=int(paused))])
 
 

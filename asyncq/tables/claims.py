@@ -362,5 +362,10 @@ async def _complete(
         work.counts[lane.task, "again"] -= sum(job.started_at is not None for job in jobs)
 
 
-async def read_keys(work: UnitOfWork, ids: list[int]) -> list[str | None]:
-    return await work.raw.column("SELECT keys FROM asyncq_jobs WHERE id = ANY($1)", ids)
+async def read_keys(work: UnitOfWork, ids: list[int]) -> Rows:
+    """Each with its job's id. The claim log changes neither these nor the arguments."""
+    return await work.raw.fetch_bulk("SELECT id, keys FROM asyncq_jobs WHERE id = ANY($1)", ids)
+
+
+async def read_arguments(work: UnitOfWork, ids: list[int]) -> Rows:
+    return await work.raw.fetch(f"SELECT id, {ARGS} FROM asyncq_jobs WHERE id = ANY($1)", ids)

@@ -111,6 +111,8 @@ class JobRow:
             row.stage, row.linked = NEW, 1
         if policy.is_batch:
             row.batch = WHOLE_BATCH
+        if policy.expires is not None:
+            row.expires_at, row.linked = now + policy.expires, 1
         return row
 
     @classmethod

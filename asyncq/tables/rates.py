@@ -45,7 +45,7 @@ async def read_buckets(reader: Reader, gates: Mapping[str, Limit], now: int) -> 
         reader.need_lock()  # or it may be only this transaction's time that is old
         await write_buckets(reader, rewound)  # or the wait would start afresh at every look
     unused = {
-        gate: Bucket(size=limit.size_before).under(limit, now) if limit.size_before else _UNSTORED
+        gate: _UNSTORED.under(limit, now) if limit.changes else _UNSTORED
         for gate, limit in gates.items()
         if gate not in buckets
     }

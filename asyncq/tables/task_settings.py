@@ -41,4 +41,6 @@ async def read_limits(reader: Reader) -> dict[str, Sequence[Limit]]:
 
 def _limit(fields: Sequence[Any]) -> Limit:
     limit = Limit(*fields)
-    return limit._replace(step=limit.step or limit.interval * FINE)  # format 1 has no step
+    return limit._replace(
+        step=limit.step or limit.interval * FINE, changes=()
+    )  # format 1 has no step

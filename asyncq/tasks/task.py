@@ -145,8 +145,8 @@ class Task[**P, R]:
         self.limits = {source: to_limit(source, self.name) for source in sources}
         check_agreement({}, self.limits.values())
         self.keys = [self._key(source.key) for source in self.limits if source.key is not None]
-        if batching and batching.key is not None:
-            self.keys.append(self._key(batching.key))
+        self.batch_key = self._key(batching.key) if batching and batching.key else None
+        self.keys += [self.batch_key] if self.batch_key else []
         rates = [source for source in self.limits if isinstance(source, Rate)]
         self.costs = [self._key(rate.cost) for rate in rates if rate.cost is not None]
         self.order = _order(options.get("ordered"))

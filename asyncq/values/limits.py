@@ -134,9 +134,7 @@ class Limit(NamedTuple):
     shared: bool
     step: int = 0  # the interval exactly, in `FINE` parts
     cost_id: str | None = None
-    # If it was resized at run time: when, and from what.
-    since: int = 0
-    size_before: int = 0
+    changes: tuple[tuple[int, int, int], ...] = ()  # at run time: when, and from what size and step
 
     @property
     def named(self) -> bool:

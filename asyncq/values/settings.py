@@ -8,11 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from asyncq.values.checks import shorten
 from asyncq.values.limits import FINE, Limit
+from asyncq.values.times import NEVER
 
 # A `limit` resizes one of the code's. A `rate` and a `concurrency` are the parts of a throttle.
 type Kind = Literal["limit", "rate", "concurrency", "weight", "pause"]
 
 EVERYTHING = "*"
+_MOST_CHANGES = 100
 THROTTLE = "throttle "  # how the ids of their limits begin
 
 
@@ -45,8 +47,22 @@ class Size(NamedTuple):
     size: int  # 0 once it is lifted
     step: int
     text: str
-    since: int = 0
-    size_before: int = 0
+    changes: Sequence[Sequence[int]] = ()  # as in `Limit`
+
+    def after(self, earlier: Sequence[Sequence[int]], now: int, size: int, step: int) -> Size:
+        """As it replaces that size and step. A bucket is converted only when it is next read."""
+        is_news = size and step and (size, step) != self[:2]
+        changes = [*earlier, (now, size, step)] if is_news else earlier
+        # A bucket that has had time to fill has forgotten all that came before.
+        starts = [n for n in range(1, len(changes)) if _has_filled(changes[n - 1][0], *changes[n])]
+        return self._replace(changes=changes[max(starts, default=0) :][-_MOST_CHANGES:])
+
+
+def _has_filled(since: int, at: int, size: int, step: int) -> bool:
+    return (at - since) * FINE > 100 * size * step  # with room for a debt
+
+
+_UNSET = Size(0, 0, "")
 
 
 class Binding(NamedTuple):
@@ -91,16 +107,16 @@ class Settings:
     def resized(self, limit: Limit, gate: str) -> Limit:
         if not (self._values and limit.named):
             return limit
-        for subject in (limit.id, gate) if gate != limit.id else (gate,):
-            if value := self.get("limit", subject):
-                size, step, text, since, size_before = value
-                # A key that has a size of its own is not touched by changes for all keys.
-                if size or since > limit.since:
-                    limit = limit._replace(since=since, size_before=size_before)
-                if size:
-                    label = f"{limit.label.rpartition(' (')[0]} (set to {text})"
-                    limit = _with_size(limit, size, step, label)
-        return limit
+        common = Size(*self.get("limit", limit.id) or _UNSET)
+        own = Size(*(gate != limit.id and self.get("limit", gate)) or _UNSET)
+        # A key is not touched by changes for all keys while it has a size of its own.
+        begin = own.changes[0][0] if own.changes else 0
+        end = NEVER if own.size else own.changes[-1][0] if own.changes else 0
+        changes = [*(each for each in common.changes if not begin <= each[0] <= end), *own.changes]
+        if (chosen := own if own.size else common).size:
+            label = f"{limit.label.rpartition(' (')[0]} (set to {chosen.text})"
+            return _with_size(limit, chosen._replace(changes=changes), label)
+        return _with_size(limit, Size(limit.size, limit.step, "", changes), limit.label)
 
     def throttles(self, task: str, group: str | None, is_workflow: bool = False) -> list[Binding]:
         found = []
@@ -111,11 +127,13 @@ class Settings:
                 if (value := self.get(kind, subject)) and not (
                     is_workflow and is_group and kind != "rate"
                 ):
-                    size, step, text, since, size_before = value
-                    gate = THROTTLE + name_of(kind, subject)
-                    label = f"the throttle of {describe(subject)} ({text})"
-                    limit = Limit(gate, "", 0, 0, None, is_group, 0, None, since, size_before)
-                    found.append(Binding(_with_size(limit, size, step, label), gate))
+                    size, gate = Size(*value), THROTTLE + name_of(kind, subject)
+                    label = f"the throttle of {describe(subject)} ({size.text})"
+                    found.append(
+                        Binding(
+                            _with_size(Limit(gate, "", 0, 0, None, is_group), size, label), gate
+                        )
+                    )
         return found
 
     def bind(self, limits: Sequence[Limit], keys: Mapping[str, str]) -> list[Binding]:
@@ -144,5 +162,17 @@ def _subjects(task: str, group: str | None) -> tuple[str, ...]:
     return (of_task(task),) if group is None else (of_task(task), of_group(group))
 
 
-def _with_size(limit: Limit, size: int, step: int, label: str) -> Limit:
-    return limit._replace(size=size, step=step, interval=-(-step // FINE), label=label)
+def _with_size(limit: Limit, size: Size, label: str) -> Limit:
+    changes: Any = tuple(sorted(map(tuple, size.changes)))
+    interval = -(-size.step // FINE)
+    return Limit(
+        limit.id,
+        label,
+        size.size,
+        interval,
+        limit.key_id,
+        limit.shared,
+        size.step,
+        limit.cost_id,
+        changes,
+    )

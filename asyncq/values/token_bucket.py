@@ -36,18 +36,24 @@ class Bucket(NamedTuple):
     size: int = 0
 
     def under(self, limit: Limit, now: int) -> Bucket:
-        """The same permits in hand, or debt, after a change of the rate or a step of the clock."""
-        full_at, held_until, written_at, step, size = self
-        is_current = step == limit.step and size == limit.size and written_at >= limit.since
-        if is_current and not self.is_from_the_future(now):
+        """The same permits in hand, or debt, after changes of the rate or a step of the clock."""
+        bucket = self
+        if self.is_from_the_future(now):
+            shift = now - self.written_at
+            bucket = Bucket(self.full_at + shift * FINE, self.held_until + shift, now, *self[3:])
+        for at, size, step in limit.changes:
+            if bucket.written_at < at <= now + SECOND:
+                bucket = bucket._resized(size, step)._replace(written_at=min(at, now))
+        return bucket._resized(limit.size, limit.step)
+
+    def _resized(self, size: int, step: int) -> Bucket:
+        """As of when it was written."""
+        if step == self.step and size == self.size:
             return self
-        shift = min(now - written_at, 0)
-        changed_at = min(max(written_at, limit.since), now) * FINE
-        in_hand = (size or limit.size) - max(full_at + shift * FINE - changed_at, 0) / step
-        if written_at < limit.since and limit.size_before:
-            in_hand = min(in_hand, limit.size_before)
-        full_at = min(changed_at + amount(limit, max(limit.size - in_hand, 0)), _LAST)
-        return Bucket(full_at, held_until + shift, written_at + shift, limit.step, limit.size)
+        at = self.written_at * FINE
+        in_hand = (self.size or size) - max(self.full_at - at, 0) / self.step
+        full_at = min(at + math.ceil(max(size - in_hand, 0) * step), _LAST)
+        return Bucket(full_at, self.held_until, self.written_at, step, size)
 
     def is_from_the_future(self, now: int) -> bool:
         """By more than a transaction that began later, but committed sooner, can account for."""

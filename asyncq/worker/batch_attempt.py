@@ -80,13 +80,12 @@ class BatchAttempt(Attempt):
 
     def of_results(self, results: Results, failure_log: FailureLog) -> Endings:
         endings: Endings = {}
-        follow_ups = self.follow_ups or ()  # they go with the first job that has succeeded
+        follow_ups = self.follow_ups or ()  # the store takes them once, if any job succeeds
         for job, result in zip(self._fitting, results or [None] * len(self._fitting), strict=True):
             if isinstance(result, BaseException):
                 endings[job.id] = outcomes.of_exception(self._member(job), result, failure_log)
             elif follow_ups or job.linked or job.workflow:
                 endings[job.id] = Outcome(job.id, "succeeded", job.attempts + 1, result, follow_ups)
-                follow_ups = ()
             else:
                 endings[job.id] = result
         return endings

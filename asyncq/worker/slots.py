@@ -81,10 +81,13 @@ class Slots:
 
     def _without_expired(self, jobs: list[ReadyJob], now: int) -> list[ReadyJob]:
         """Among a flood of them, a claim may take some before the store has ended them."""
-        expired = {job.id for job in jobs if (job.expires_at or NEVER) <= now and not job.stage}
-        if expired:
-            self.request.outcomes += [Outcome(job, "unstarted") for job in expired]
-            self._wake()
+        expired = {job.id: job for job in jobs if (job.expires_at or NEVER) <= now}
+        for job in expired.values():
+            if job.stage:
+                self.residents.expire(job.id)
+            else:
+                self.request.outcomes.append(Outcome(job.id, "unstarted"))
+                self._wake()
         return [job for job in jobs if job.id not in expired]
 
     def _start_batch(self, batch: BatchAttempt) -> None:

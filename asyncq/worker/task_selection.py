@@ -40,17 +40,14 @@ def for_dispatcher(host: Host, tasks: list[Task[Any, Any]]) -> dict[str, KnownTa
     found: dict[str, KnownTask] = {}
     for task in tasks:
         keys = functools.partial(_keys, host, task)
-        found |= dict.fromkeys(
-            task.names,
-            KnownTask(
-                task.names,
-                host.registry.all_limits(task),
-                keys,
-                task.is_workflow,
-                task.batch,
-                task.keep,
-            ),
+        limits, batch_key = (
+            host.registry.all_limits(task),
+            task.batch_key.id if task.batch_key else None,
         )
+        known = KnownTask(
+            task.names, limits, keys, task.is_workflow, task.batch, task.keep, batch_key
+        )
+        found |= dict.fromkeys(task.names, known)
     return found
 
 

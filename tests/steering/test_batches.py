@@ -172,3 +172,44 @@ def test_a_batch_that_has_no_meaning_is_refused():
     ):
         with pytest.raises(UsageError, match=words):
             define()
+
+
+async def test_follow_ups_outlast_the_cancel_of_a_batchs_first_job(queue):
+    queue.include(tasks.echo)
+
+    @queue.batch(size=3)
+    async def spawn(items: list[int]) -> None:
+        current_job().then(tasks.echo(items))
+        await jobs[0].cancel()
+
+    jobs = await queue.enqueue_many(map(spawn, range(3)))
+    await drain(queue)
+    assert await states(*jobs) == ["cancelled", "succeeded", "succeeded"]
+    assert await queue.count(task=tasks.echo) == 1
+
+
+async def test_jobs_that_failed_alone_are_retried_together(queue, box):
+    sizes = []
+
+    @queue.batch(size=4, backoff=60)
+    async def flaky(items: list[int]) -> None:
+        sizes.append(len(items))
+        if current_job().attempt == 1:
+            raise ConnectionError
+
+    await queue.enqueue_many(map(flaky, range(4)))
+    await box.advance(60)
+    assert sizes == [4, 2, 2, 1, 1, 1, 1, 4]
+
+
+async def test_waiting_jobs_follow_a_deploys_new_key_and_cost(queue, new_queue):
+    old, batches = new_queue().batch(name="index")(lambda items: None), []
+    await queue.enqueue_many(map(old, range(6)))
+    rate = Rate.every(3600, burst=4, cost=lambda items: 1)
+    queue.batch(name="index", wait=0, key=lambda items: items % 2, rate=rate)(
+        lambda items: batches.append(items)
+    )
+    async with queue.worker():
+        await until(lambda: queue.count(state="succeeded"))
+        assert await queue.count(state="ready") == 3
+    assert batches == [[0, 2, 4]]

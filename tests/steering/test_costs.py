@@ -9,7 +9,7 @@ from asyncq import InvalidArguments, Queue, Rate, UsageError, current_job
 from asyncq.values.limits import to_limit
 from asyncq.values.token_bucket import Bucket, amount
 from tests.support.handlers import about
-from tests.support.waiting import state
+from tests.support.waiting import reaches, result, state
 
 tokens = Rate(100, burst=100, name="llm", cost="estimate")
 
@@ -107,3 +107,20 @@ async def test_costs_that_have_no_meaning_are_refused(queue, box):
     job = await queue.enqueue(stray())
     await box.run()
     assert "none of them" in (await job.info()).error
+
+
+async def test_a_refund_reaches_a_job_that_waits_on_another_worker(queue):
+    quota, may_settle = Rate(100, per=3600, burst=100, name="quota", cost="cost"), asyncio.Event()
+
+    @queue.task(rate=quota)
+    async def guess(cost: int) -> None:
+        await may_settle.wait()
+        current_job().spent(quota, 1)
+
+    other = queue.task(name="other", rate=quota)(lambda cost: cost)
+    async with queue.worker(tasks=guess):
+        await reaches(await queue.enqueue(guess(100)), "running")
+        job = await queue.enqueue(other(50))
+        async with queue.worker(tasks=other):
+            may_settle.set()
+            assert await result(job) == 50

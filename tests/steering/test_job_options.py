@@ -156,3 +156,15 @@ async def test_jobs_are_found_by_arguments_error_and_time(queue, box, order):
     assert await queue.delete(args={"n": -1}) == 1
     with pytest.raises(UsageError, match="needs a filter"):
         await queue.delete(args={})
+
+
+async def test_no_job_starts_from_a_flood_that_has_expired(queue, box, order, monkeypatch):
+    monkeypatch.setattr("asyncq.dispatch.dispatcher._DUE_AT_ONCE", 1)
+
+    @queue.workflow
+    async def flow() -> None: ...
+
+    past = box.now - timedelta(seconds=1)
+    await queue.enqueue_many([call for n in range(30) for call in (order(n), flow())], expires=past)
+    await box.run()
+    assert await queue.count(state="expired") == 60

@@ -261,3 +261,40 @@ async def test_a_bad_setting_changes_nothing(queue, call, hold, change, words):
     with pytest.raises(UsageError, match=words):
         await change(queue)
     assert await summaries(queue) == []
+
+
+@pytest.mark.parametrize("second", [Rate.every(3600, burst=5), Rate.every(1800, burst=50)])
+async def test_setting_a_limit_again_refills_nothing(queue, box, call, second):
+    await queue.enqueue_many(call("used") for _ in range(50))
+    await box.run()
+    await queue.set_limit("api", Rate.every(3600, burst=5))
+    await queue.set_limit("api", Rate.every(3600, burst=40), key="unused")
+    await box.advance(60)
+    await queue.set_limit("api", second)
+    await queue.set_limit("api", Rate.every(3600, burst=50), key="unused")
+    await queue.enqueue_many(call("unused") for _ in range(50))
+    await box.run()
+    assert call.ran == {"used": 5, "unused": 5}
+
+
+async def test_a_light_flows_lone_jobs_never_wait_for_a_heavy_backlog(queue, box):
+    ran = []
+
+    @queue.task(rate=Rate(1))
+    async def work() -> None:
+        ran.append(current_job().group)
+
+    await queue.set_weight(100, group="heavy")
+    await queue.enqueue_many((work() for _ in range(100)), group="heavy")
+    for _ in range(4):
+        await queue.enqueue(work(), group="light")
+        await box.advance(3)
+    assert ran.count("light") == 4
+
+
+async def test_until_empty_does_not_wait_out_a_paused_groups_retry(queue, box):
+    job = await queue.enqueue(queue.task(name="flaky", backoff=3600)(lambda: 1 / 0)(), group="a")
+    await box.run()
+    await queue.pause(group="a")
+    await drain(queue)
+    assert await state(job) == "scheduled"

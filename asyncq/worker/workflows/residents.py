@@ -52,7 +52,7 @@ class Residents:
         self._to_load: dict[int, None] = {}
         self._lacking_signals: dict[int, None] = {}
         self._rung: dict[Resident, None] = {}
-        self._must_read = self._is_polling = False
+        self._must_read = self._is_polling = self._until_empty = False
         self.reading: asyncio.Task[None] | None = None
 
     @property
@@ -79,6 +79,12 @@ class Residents:
             self._stirred[resident] = None
         self._wake()
 
+    def expire(self, job: int) -> None:
+        """For one that was claimed too late."""
+        outcome = Outcome(job, "expired", error="It expired before it could start.")
+        self._leaving[job] = Turn(job, 0, False, outcome=outcome)
+        self._wake()
+
     def take_success(self, step: Attempt, result: str | None) -> bool:
         """Tell whether the step's workflow is here, and will have its success stored."""
         resident, now = self.by_id.get(step.job.workflow or 0), self._worker.clock()
@@ -92,12 +98,13 @@ class Residents:
 
     def add_turns(self, request: PollRequest) -> None:
         """Run the bodies that have news, and park those that have waited long enough."""
+        self._until_empty = request.until_empty
         if self.by_id:
             now = self._worker.clock()
             self._ring_alarms(now)
             stirred, self._stirred = self._stirred, {}
             for resident in stirred:
-                self._advance(resident, now, request.until_empty)
+                self._advance(resident, now)
             if request.stopping or not self._sweep_at - _SWEEP_EVERY <= now < self._sweep_at:
                 self._sweep(now, request.stopping)
             for resident in stirred:
@@ -153,7 +160,7 @@ class Residents:
             self._must_read = True
             self.reading = self.reading or asyncio.Task(self._keep_reading())
 
-    def _advance(self, resident: Resident, now: int, until_empty: bool) -> None:
+    def _advance(self, resident: Resident, now: int) -> None:
         if not (resident.has_started or resident.unread):
             return
         body = resident.body
@@ -161,13 +168,13 @@ class Residents:
         if not outcome and body.agenda.lacks_signals:
             self._lacking_signals[resident.id] = None
             self.read_news()
-        elif outcome or not self._lingers(resident, now, until_empty):
+        elif outcome or not self._lingers(resident, now):
             self._remove(resident, outcome or resident.park(self._cursor, now))
         elif (due := body.wake_at) < resident.alarm:
             heappush(self._alarms, (due, resident.id))
             resident.alarm = due
 
-    def _lingers(self, resident: Resident, now: int, until_empty: bool) -> bool:
+    def _lingers(self, resident: Resident, now: int) -> bool:
         body = resident.body
         # One that has crashed is cleared of suspicion by being parked.
         if resident.has_crashed or self.must_park(resident):
@@ -180,7 +187,7 @@ class Residents:
             return True
         if body.wake_at <= now:
             return True
-        if until_empty or len(self.by_id) > _CROWDED:
+        if self._until_empty or len(self.by_id) > _CROWDED:
             return False
         return body.agenda.awaits_signal or body.wake_at < now + _patience(resident)
 
@@ -285,6 +292,8 @@ class Residents:
             if self.by_id.get(resident.id) is resident:
                 resident.body.agenda.known_until, resident.alarm = now, NEVER
                 self._stir(resident)
+        if len(updates) == 1 and (resident := self.by_id.get(next(iter(updates)))):
+            self._advance(resident, self._worker.clock())  # it need not wait for a poll to end
 
 
 def _patience(resident: Resident) -> int:
