@@ -1,7 +1,7 @@
 """The overview. It comes from counters and workers' rows, so stored jobs do not slow it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from asyncq.reports import history, schedule_list, setting_list
 from asyncq.reports.limit_use import limit_uses
@@ -10,7 +10,7 @@ from asyncq.store.interface import Reader
 from asyncq.tables import counts, inbox, infos, permits, settings, task_settings, workers
 from asyncq.tables.oldest_waits import oldest_waits
 from asyncq.tables.workers import WorkerRow
-from asyncq.values.info import FINISHED, JobState
+from asyncq.values.info import FINISHED, UNFINISHED, JobState
 from asyncq.values.limits import Limit
 from asyncq.values.overview import (
     FlowShare,
@@ -77,9 +77,11 @@ async def overview(
     )
     limits = {task: [current.resized(x, x.id) for x in its] for task, its in limits.items()}
     tasks = await _tasks(reader, totals, limits, now)
-    in_force = {x.id: x for task in tasks if task.in_use for x in limits.get(task.name, ())}
+    in_force = {x.id: x for task in _limited(tasks, local_limits) for x in limits.get(task, ())}
+    # Between workers, any limit may come back, and an operator must see how it is set.
+    settable = in_force if totals.serving else {x.id for its in limits.values() for x in its}
     totals.held.update(await permits.count_fullest(reader))
-    listed, more = await setting_list.newest(reader, in_force.keys(), _MOST_LISTED)
+    listed, more = await setting_list.newest(reader, settable, _MOST_LISTED)
     return Overview(
         store=store,
         at=to_datetime(now),
@@ -93,6 +95,16 @@ async def overview(
         paused=bool(await settings.read(reader, [name_of("pause", EVERYTHING)])),
         incoming=await inbox.count(reader),
     )
+
+
+def _limited(tasks: list[TaskSummary], local: Container[str]) -> list[str]:
+    """The tasks whose limits hold. The store also has those of tasks that a deploy has removed."""
+    return [task.name for task in tasks if task.workers] or [
+        task.name
+        for task in tasks
+        if any(task.counts[JobState(state)] for state in UNFINISHED)
+        or (task.in_use and task.name in local)
+    ]
 
 
 def _state(present: bool, has_jobs: bool, stopping: int, silence: int) -> WorkerState:
