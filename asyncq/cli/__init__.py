@@ -4,11 +4,13 @@ from typing import Any
 
 import click
 
-from asyncq.cli import changing, inspecting, stores
+from asyncq.cli import changing, inspecting, limiting, pausing, stores
 from asyncq.cli.check import check
 from asyncq.cli.common import given_url, plain_endings, url_option
 from asyncq.cli.dashboard import dashboard
 from asyncq.cli.enqueue import enqueue
+from asyncq.cli.reschedule import reschedule
+from asyncq.cli.schedules import schedules
 from asyncq.cli.send import send
 from asyncq.cli.status import status
 from asyncq.cli.worker import worker
@@ -25,8 +27,13 @@ _COMMANDS = [
     changing.retry,
     changing.cancel,
     changing.delete,
-    changing.pause,
-    changing.resume,
+    reschedule,
+    pausing.pause,
+    pausing.resume,
+    limiting.limit,
+    limiting.throttle,
+    limiting.weight,
+    schedules,
     changing.prune,
     stores.backup,
     stores.copy,

@@ -1,4 +1,4 @@
-"""`asyncq retry`, `cancel`, `delete`, `pause`, `resume` and `prune`."""
+"""`asyncq retry`, `cancel`, `delete` and `prune`."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,6 @@ import click
 
 from asyncq.cli.common import counted, run, url_option
 from asyncq.cli.options import duration, filter_options, given, job_id
-from asyncq.values.checks import printable
 lazy from asyncq import JobState, Queue
 
 
@@ -103,31 +102,6 @@ async def _count(queue: Queue, change: _Change, filters: dict[str, Any]) -> int:
     states = [state for state in filters.get("state", JobState) if state not in ruled_out]
     narrowed: dict[str, Any] = filters | {"state": states}
     return await queue.count(**narrowed)
-
-
-@click.command()
-@click.argument("task")
-@url_option
-def pause(task: str) -> None:
-    """Start no more jobs of a task, on any worker. Running ones go on."""
-    run(lambda queue: _switch(queue, task, paused=True))
-
-
-@click.command()
-@click.argument("task")
-@url_option
-def resume(task: str) -> None:
-    """Let the jobs of a paused task start again."""
-    run(lambda queue: _switch(queue, task, paused=False))
-
-
-async def _switch(queue: Queue, task: str, paused: bool) -> None:
-    await (queue.pause if paused else queue.resume)(task)
-    done = f"{'Paused' if paused else 'Resumed'} {printable(task)}"
-    if await queue.count(task=task):
-        click.echo(f"{done}, with {counted(await queue.count(task=task, unfinished=True))} to do.")
-    else:  # a task may be paused before its first job, so this is no error
-        click.echo(f"{done}. The store has no job of that task; check its spelling.")
 
 
 @click.command()

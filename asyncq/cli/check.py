@@ -21,7 +21,7 @@ _TIMEOUT = 5.0
 @click.option(
     "--max-wait",
     type=duration,
-    help="Also fail if a due job has waited longer, unless its task is paused.",
+    help="Also fail if a due job has waited longer, unless its task or the queue is paused.",
 )
 @click.option(
     "--min-workers",
@@ -51,7 +51,7 @@ def find_problems(overview: Overview, max_wait: float | None, min_workers: int) 
     if (answering := sum(worker.answers for worker in overview.workers)) < min_workers:
         yield f"{counted(answering, 'worker')} answered, and --min-workers is {min_workers}"
     for task in overview.tasks:
-        if task.oldest_wait is not None and not task.paused:
+        if task.oldest_wait is not None and not (task.paused or overview.paused):
             waited = f"a job of {task.name!r} has waited {span(task.oldest_wait)}"
             if task.stranded and task.oldest_wait > _RESTART_TIME:
                 yield f"{waited}, and no live worker knows that task"

@@ -97,6 +97,7 @@ async def _describe(queue: Queue, number: int, whole_history: bool) -> list[str]
         "Progress": _progress(info),
         "Created": _time(info.created_at),
         "Due": _time(info.run_at) if info.state == "scheduled" else None,
+        "Expires": _time(info.expires_at),
         "Started": _time(info.started_at),
         "Finished": _time(info.finished_at),
         "Result": _json(info.result) if info.state == "succeeded" else None,

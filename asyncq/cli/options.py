@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
+lazy import json
 
 import click
 
@@ -22,8 +24,57 @@ def duration(text: str) -> float:
     raise ValueError(f"{text!r} is no duration; write 90, 90s, 15m, 12h or 7d.")
 
 
+def instant(text: str) -> datetime:
+    with suppress(ValueError):
+        if (parsed := datetime.fromisoformat(text)).tzinfo:
+            return parsed
+    raise ValueError(f"{text!r} is no time with a zone; write it as 2030-01-31T09:00+01:00.")
+
+
+def duration_or_instant(text: str) -> float | datetime:
+    for parse in (duration, instant):
+        with suppress(ValueError):
+            return parse(text)
+    raise ValueError(
+        f"{text!r} is no duration or time with a zone; write 12h or 2030-01-31T09:00+01:00."
+    )
+
+
+def _past(text: str) -> datetime:
+    if isinstance(when := duration_or_instant(text), datetime):
+        return when
+    try:
+        return datetime.now(UTC) - timedelta(seconds=when)
+    except OverflowError:
+        raise ValueError(f"{text!r} is too long ago; give a shorter duration.") from None
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(arguments := json.loads(text), dict) and arguments:
+            return arguments
+    raise ValueError('give one or more arguments as a JSON object, such as {"order_id": 7}.')
+
+
 def filter_options[Command: Callable[..., Any]](command: Command) -> Command:
     for option in (
+        click.option(
+            "--created-before",
+            type=_past,
+            metavar="WHEN",
+            help="Only jobs from before this time, or this long ago.",
+        ),
+        click.option(
+            "--created-after",
+            type=_past,
+            metavar="WHEN",
+            help="Only jobs from after this time, or this long ago.",
+        ),
+        click.option("--idempotency-key", metavar="KEY", help="Only jobs enqueued with this key."),
+        click.option("--error", metavar="TEXT", help="Only jobs whose error contains this."),
+        click.option(
+            "--args", type=_arguments, metavar="JSON", help="Only jobs with these arguments."
+        ),
         click.option("--unfinished", is_flag=True, help="Only jobs that have not ended."),
         click.option("--workflow", type=job_id, metavar="ID", help="Only this workflow's steps."),
         click.option("--session", metavar="ID", help="Only this session's jobs."),

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from asyncq import JobState, Overview
 from asyncq.cli.common import counted
-from asyncq.overview import TaskSummary, WorkerSummary
+from asyncq.overview import ScheduleSummary, TaskSummary, WorkerSummary
 from asyncq.values.checks import printable
 from asyncq.values.figures import amount, span
 
@@ -19,12 +19,20 @@ type Row = Sequence[str | Text]
 def report(overview: Overview) -> Text:
     """Lines are never wrapped or cut, so that no figure is lost and `grep` finds whole rows."""
     lines = [Text(f"{printable(overview.store)} at {overview.at:%Y-%m-%d %H:%M:%S} UTC"), Text()]
+    if overview.paused:
+        lines += [Text("The queue is paused; `asyncq resume --all` lifts that.", "yellow"), Text()]
     lines += _tasks(overview)
     if overview.incoming:
         lines.append(Text(f"Not counted yet: {counted(overview.incoming)} from transactions."))
     if overview.limits:
         rows = [(limit.label, limit.summary) for limit in overview.limits]
         lines += [Text(), *_table(("Limit", "Now"), rows)]
+    if overview.settings or overview.more_settings:
+        lines += [Text(), *_table(("Set at run time",), [(s.summary,) for s in overview.settings])]
+    if overview.more_settings:
+        lines.append(Text(f"and {overview.more_settings:,} more"))
+    if notable := [each for each in overview.schedules if each.paused or each.stored]:
+        lines += [Text(), schedule_table(notable)]
     if overview.workers:
         head = ("Worker", "Host", "PID", "Running", "Slots", "Up", "State")
         rows_of_workers = [_worker(worker, overview) for worker in overview.workers]
@@ -32,6 +40,25 @@ def report(overview: Overview) -> Text:
     else:
         lines += [Text(), Text("No worker is running.", "yellow")]
     return Text("\n").join(lines)
+
+
+def schedule_table(schedules: Sequence[ScheduleSummary]) -> Text:
+    head = ("Schedule", "Task", "Group", "Timing", "In", "Last job", "Next")
+    return Text("\n").join(_table(head, [_schedule(each) for each in schedules], words=5))
+
+
+def _schedule(schedule: ScheduleSummary) -> Row:
+    return (
+        schedule.name,
+        schedule.task,
+        schedule.group or "-",
+        schedule.timing,
+        "store" if schedule.stored else "code",
+        str(schedule.last_job or "-"),
+        f"{schedule.next_at:%Y-%m-%d %H:%M:%S} UTC"
+        if schedule.next_at
+        else Text("paused" if schedule.paused else "no worker", "yellow"),
+    )
 
 
 def _tasks(overview: Overview) -> Iterator[Text]:
