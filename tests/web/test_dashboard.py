@@ -231,3 +231,15 @@ async def test_a_port_in_use_gets_one_sentence(queue, processes):
         assert await server.exit_code() == 1
     [line] = server.output.splitlines()
     assert "in use" in line and "--port" in line
+
+
+async def test_the_overview_shows_stored_and_paused_schedules(queue, client):
+    work = queue.task(name="work")(lambda: None)
+    await queue.set_schedule("<b>ann", work(), every=60)
+    await queue.set_schedule("bob", work(), every=60)
+    await queue.pause(schedule="bob")
+    await queue.pause(all=True)
+    page = (await client.get("/ops/")).text
+    schedules = page.partition('id="schedules"')[2]
+    assert "&lt;b&gt;ann</bdi>" in schedules and "the queue is paused" in page
+    assert schedules.count(">paused<") == 1 and "no worker" not in schedules
