@@ -97,3 +97,12 @@ async def test_strict_api(example):
     assert 1 <= refused <= 30  # workers that kept their pace would get about 80
     assert numbers("kept silent: # s", output)[1][0] > 0.5
     assert len(re.findall(r"\d+ \|.*\|", output)) > 1
+
+
+async def test_tenants(example):
+    output = await example("tenants", "1.5")
+    before, after = numbers("Shares: acme #%, birch #%, cedar #%", output)
+    assert before[0] > before[1] > before[2] > 0
+    assert after[2] > after[1] and after[2] > 2 * before[2]
+    [(used,)] = numbers("used #% of the quota", output)
+    assert 30 < used <= 105
