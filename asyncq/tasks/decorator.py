@@ -81,6 +81,14 @@ class BatchDecorator:
     def __call__[T, R](
         self, fn: Callable[[list[T]], Sequence[R | BaseException]], /
     ) -> Task[[T], R]: ...
+    @overload
+    def __call__[T, R](
+        self, fn: Callable[[list[T]], Awaitable[Sequence[R | BaseException] | None]], /
+    ) -> Task[[T], R | None]: ...
+    @overload
+    def __call__[T, R](
+        self, fn: Callable[[list[T]], Sequence[R | BaseException] | None], /
+    ) -> Task[[T], R | None]: ...
     def __call__(self, fn: Callable[..., Any], /) -> Task[Any, Any]:
         defined: Task[Any, Any] = Task(fn, self._options, batching=self._batching)
         self._register(defined)

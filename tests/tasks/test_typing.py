@@ -7,10 +7,11 @@ from tests.support.processes import ROOT
 
 # Strict mypy reports an ignore that is not needed, so each one asserts an error on its line.
 SNIPPET = """
+from datetime import UTC, datetime, timedelta
 from typing import assert_type
 
 import asyncq
-from asyncq import Call, Job, JobInfo, Queue, Rate
+from asyncq import Call, Job, JobInfo, Ordered, Queue, Rate
 
 queue = Queue()
 
@@ -48,6 +49,48 @@ async def signal() -> None:
     await job.send(approval, "yes")  # type: ignore[misc]
     await job.send(asyncq.Signal("n", int))  # type: ignore[arg-type]
     queue.workflow(retries=1)  # type: ignore[call-overload]
+
+@queue.batch(size=10, wait=timedelta(seconds=1), key=lambda docs: len(docs), retries=1)
+async def index(docs: list[str]) -> list[int | Exception]:
+    return []
+
+@queue.batch()
+def index_plainly(docs: list[str]) -> list[int | ValueError]:
+    return []
+
+@asyncq.batch()
+async def measure(docs: list[str]) -> list[float]:
+    return []
+
+@queue.batch()
+async def store(docs: list[str]) -> None: ...
+
+@queue.batch()
+def store_plainly(docs: list[str]) -> None: ...
+
+@queue.batch()
+async def store_some(docs: list[str]) -> list[Exception | None] | None: ...
+
+@queue.batch()
+def count_some(docs: list[str]) -> list[int | Exception] | None: ...
+
+@queue.task(ordered=Ordered("n", name="line", halt=False), expires=60, keep=timedelta(days=1))
+async def in_order(n: int) -> int:
+    return n
+
+async def steer() -> None:
+    assert_type(index("doc"), Call[int])
+    assert_type(index_plainly("doc"), Call[int])
+    assert_type(measure("doc"), Call[float])
+    assert_type(store("doc"), Call[None])
+    assert_type(store_plainly("doc"), Call[None])
+    assert_type(store_some("doc"), Call[None])
+    assert_type(count_some("doc"), Call[int | None])
+    assert_type(await queue.enqueue(index("doc"), expires=60, idempotency_key="a"), Job[int])
+    assert_type(await queue.chain([in_order(1)], expires=datetime.now(UTC)), list[Job[int]])
+    await index(["doc"])  # type: ignore[arg-type]
+    await queue.enqueue(in_order(1), idempotency_key=7)  # type: ignore[arg-type]
+    await queue.enqueue(in_order(1), expires="soon")  # type: ignore[arg-type]
 
 async def main() -> None:
     assert_type(bare(1), Call[str])
