@@ -60,7 +60,6 @@ def set_one(target: str, name: str, task_name: str, text: str, **options: Any) -
 
     async def store(queue: Queue) -> None:
         call = parse_call(task, text, "The schedule was not set: --args")
-        call.used = True  # or a bad option would also warn of a forgotten call
         await queue.set_schedule(name, call, **options)
 
     with asking_for_session(task_name):

@@ -1,7 +1,6 @@
 """What a queue's operators change at run time: pauses, limits, weights and schedules."""
 
 from collections.abc import Mapping
-from datetime import timedelta
 from typing import Any
 
 from asyncq.client.client import Client
@@ -22,7 +21,7 @@ from asyncq.values.limits import Concurrency, Rate
 from asyncq.values.overview import ScheduleSummary
 from asyncq.values.schedules import Schedule, Timing, key_of
 from asyncq.values.settings import EVERYTHING, Size, of_group, of_task
-from asyncq.values.times import Duration, duration
+from asyncq.values.times import Duration
 
 type TaskLike = Task[Any, Any] | str
 
@@ -100,12 +99,11 @@ class Steering:
         expires: Duration | None = None,
     ) -> None:
         """Store a schedule, or replace one. It keeps its next tick if its timing is the same."""
-        options = JobOptions(group=group, priority=priority, session=session)
-        if expires is not None:
-            options["expires"] = timedelta(microseconds=duration("A schedule's expires", expires))
-        schedule = Schedule(
-            name, submit_alone(call, options, self._store.name), Timing(cron, every, timezone)
-        )
+        options = JobOptions(group=group, priority=priority, session=session, expires=expires)
+        submission = submit_alone(call, options, self._store.name)
+        if submission.options.expires_at is not None:
+            raise bad_option("A schedule's expires", "a duration", expires)
+        schedule = Schedule(name, submission, Timing(cron, every, timezone))
         if schedule.key in self._registry.schedules:
             raise stored_schedules.defined_in_code(name)
         await self._store.write_batched(stored_schedules.set_all, schedule)

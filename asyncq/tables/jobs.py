@@ -7,8 +7,8 @@ from asyncq.store.interface import Reader
 from asyncq.store.schema import TASK_KEY
 from asyncq.tables import counts, failures
 from asyncq.tables.job_row import ARGS, JobRow
+from asyncq.tables.settings import GROUP_IS_NOT_PAUSED
 from asyncq.tables.unit_of_work import JobReader, UnitOfWork
-from asyncq.values.settings import name_of, of_group
 from asyncq.values.times import NEVER
 
 _SHORTEN_WAITS = """
@@ -24,11 +24,9 @@ _NEXT_DUE = """
         UNION ALL SELECT min(wake_at) FROM asyncq_jobs WHERE wake_at IS NOT NULL
     ) due
 """
-_HAS_SCHEDULED = """
+_HAS_SCHEDULED = f"""
     SELECT 1 FROM asyncq_jobs WHERE state = 'scheduled' AND task = ANY($1)
-    AND coalesce(not_before, 0) <= $2 AND (
-        SELECT 1 FROM asyncq_settings s WHERE s.name = $3 || grp AND is_set = 1
-    ) IS NULL ORDER BY run_at LIMIT 1
+    AND coalesce(not_before, 0) <= $2 AND {GROUP_IS_NOT_PAUSED} ORDER BY run_at LIMIT 1
 """
 _BELONGINGS = (
     *(("jobs", "id"), ("payloads", "id"), ("sessions", "job"), ("receipts", "job")),
@@ -68,9 +66,7 @@ async def find_next_due(work: UnitOfWork, guess: int) -> None:
 
 async def has_scheduled(work: UnitOfWork, tasks: Collection[str]) -> bool:
     """Whether any job of a group that is not paused waits for a retry, a snooze or a debounce."""
-    return bool(
-        await work.value(_HAS_SCHEDULED, list(tasks), work.now, name_of("pause", of_group("")))
-    )
+    return bool(await work.value(_HAS_SCHEDULED, list(tasks), work.now))
 
 
 async def shorten_waits(work: UnitOfWork, by: int) -> None:

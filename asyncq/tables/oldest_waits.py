@@ -7,13 +7,15 @@ from the front, though, so a bounded look at the front of the oldest lanes finds
 from asyncq.store.interface import Reader
 from asyncq.tables import claim_log
 from asyncq.tables.lanes import name_range
+from asyncq.tables.settings import GROUP_IS_NOT_PAUSED
 from asyncq.values.times import SECOND
 
 _JOBS_IN_ALL = 4_000  # shared among the tasks, and then among each task's lanes
 _LEAST_FOR_A_TASK = 50
 
-_OLDEST_LANES = """
-    SELECT id FROM asyncq_lanes WHERE name >= $2 AND name < $3 AND task = $1 ORDER BY head LIMIT $4
+_OLDEST_LANES = f"""
+    SELECT id FROM asyncq_lanes WHERE name >= $2 AND name < $3 AND task = $1
+    AND {GROUP_IS_NOT_PAUSED} ORDER BY head LIMIT $4
 """
 # A retry goes back in front of jobs that have waited longer, so the first job alone won't do.
 _EARLIEST = """

@@ -9,10 +9,15 @@ from asyncq.store.interface import Reader
 from asyncq.tables import bulk
 from asyncq.tables.unit_of_work import UnitOfWork
 from asyncq.values.limits import Limit
-from asyncq.values.settings import Settings, name_of
+from asyncq.values.settings import Settings, name_of, of_group
 
 _COLUMNS = "name version subject value is_set at"
 _SINCE = "SELECT version, name, value FROM asyncq_settings WHERE version > $1"
+# Of a row that has a `grp`.
+GROUP_IS_NOT_PAUSED = f"""(
+    SELECT 1 FROM asyncq_settings s
+    WHERE s.name = '{name_of("pause", of_group(""))}' || grp AND is_set = 1
+) IS NULL"""
 LAST_CHANGE = "coalesce((SELECT at FROM asyncq_settings ORDER BY version DESC LIMIT 1), 0)"
 
 

@@ -298,3 +298,10 @@ async def test_until_empty_does_not_wait_out_a_paused_groups_retry(queue, box):
     await queue.pause(group="a")
     await drain(queue)
     assert await state(job) == "scheduled"
+
+
+async def test_a_paused_groups_jobs_do_not_count_as_waiting_long(queue, box, call):
+    await queue.pause(group="a")
+    await queue.enqueue(call("a"), group="a")
+    await box.advance(60)
+    assert [task.oldest_wait for task in (await queue.overview()).tasks] == [None]
