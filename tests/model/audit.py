@@ -7,6 +7,7 @@ import pytest
 
 from asyncq import JobFailed, JobState
 from asyncq.values.times import to_datetime
+from tests.model.reference import unmet
 from tests.support.stores import store_of
 
 EVERYTHING = 1_000_000
@@ -32,6 +33,9 @@ def _assert_same(info, model):
     assert info.started_at == (job.started_at and to_datetime(job.started_at))
     assert info.finished_at == (job.finished_at and to_datetime(job.finished_at))
     assert bool(info.reason) == job.queued
+    if job.queued and job.order and not unmet(job.parents):
+        halting = model.where(lambda other: other.halts and other.order == job.order)
+        assert ("halted" in info.reason) == bool(halting), f"{job} says: {info.reason}"
 
 
 async def all_jobs(queue, model):
@@ -89,10 +93,8 @@ async def results(queue, model):
 
 
 async def merged_handles(queue, model):
-    for job_id, heir in list(model.heirs.items())[-3:]:
-        while heir.id in model.heirs:
-            heir = model.heirs[heir.id]
-        if heir.id in model.jobs:
+    for job_id in list(model.heirs)[-3:]:
+        if heir := model.follow(job_id):
             assert (await queue.job(job_id).info()).id == heir.id
 
 

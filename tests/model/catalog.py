@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from asyncq import Concurrency, Rate
+from asyncq import Concurrency, Ordered, Rate
 
 MILLISECOND = 1_000
 SECOND = 1_000_000
@@ -28,6 +28,8 @@ class Spec(NamedTuple):
     debounce: int = 0
     debounce_max: int = 0
     rerun: bool = True
+    order: Ordered | None = None
+    expires: int | None = None
 
     @property
     def rates(self):
@@ -49,6 +51,10 @@ TASKS = {
     "paced": Spec((SHARED_RATE,)),
     "seated": Spec((SHARED_SEAT,)),
     "both": Spec((SHARED_RATE, SHARED_SEAT)),
+    "ordered": Spec(order=Ordered("key", name="shared order")),
+    "lenient": Spec(order=Ordered("key", name="shared order", halt=False)),
+    "serial": Spec((Limit("serial", 2, SECOND),), rerun=False, order=Ordered(name="serial")),
+    "fleeting": Spec(unique=True, expires=2 * SECOND),
 }
 
 
@@ -66,6 +72,8 @@ def define_tasks(queue):
             debounce=spec.debounce / SECOND or None,
             debounce_max=spec.debounce_max / SECOND or None,
             rerun=spec.rerun,
+            ordered=spec.order or False,
+            expires=spec.expires and spec.expires / SECOND,
         )
         for name, spec in TASKS.items()
     }

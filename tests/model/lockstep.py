@@ -2,8 +2,13 @@
 
 import itertools
 import json
+from unittest.mock import patch
 
-from asyncq.values.times import NEVER
+import pytest
+
+from asyncq import UsageError
+from asyncq.lifecycle import cascades
+from asyncq.values.times import NEVER, to_datetime
 from tests.model.catalog import SECOND, TASKS
 from tests.model.referee import Referee
 from tests.model.reference import Call, Model, Options
@@ -23,6 +28,11 @@ class Lockstep:
 
     def enqueue(self, verb, tasks_and_keys, options):
         calls = [Call(task, key, next(self._notes)) for task, key in tasks_and_keys]
+        if earlier := self.model.earlier_request(calls[0].task, options.idempotency_key):
+            with pytest.raises(UsageError, match="other arguments"):
+                self.system.enqueue(verb, calls, options)
+            assert self.system.enqueue(earlier.verb, earlier.calls, options) == earlier.ids
+            return []
         ids = self.system.enqueue(verb, calls, options)
         self.model.enqueue(verb, calls, options, ids)
         return [self.model.jobs[job_id] for job_id in ids]
@@ -35,12 +45,21 @@ class Lockstep:
     def change_all(self, verb, name, value):
         jobs = self.model.where(lambda job: getattr(job, name) == value)
         changed = self.system.call(getattr(self.system.queue, verb), **{name: value})
-        assert changed == getattr(self.model, verb)(jobs)
+        assert changed == getattr(self.model, verb)(jobs), f"{verb} gave {changed}: {jobs}"
 
-    def set_paused(self, task, paused):
+    def reschedule(self, job, delay=None, at=None, priority=None):
+        changed = self.system.call(
+            self.system.queue.job(job.id).reschedule,
+            delay=delay and delay / SECOND,
+            at=at and to_datetime(at),
+            priority=priority,
+        )
+        assert changed == self.model.reschedule(job, delay, at, priority)
+
+    def set_paused(self, subject, paused):
         queue = self.system.queue
-        self.system.call(queue.pause if paused else queue.resume, task)
-        (self.model.paused.add if paused else self.model.paused.discard)(task)
+        self.system.call(queue.pause if paused else queue.resume, **dict([subject]))
+        (self.model.paused.add if paused else self.model.paused.discard)(subject)
 
     def prune(self):
         assert self.system.call(self.system.queue.prune) == self.model.prune()
@@ -68,9 +87,12 @@ class Lockstep:
             worker.end_attempt(job, kind, wait, holds)
             if holds:
                 self.referee.hold(job, wait)
-        with self.system.interrupted(meanwhile) as raced:
+        # A job may expire before a later piece skips it, and the model knows no pieces.
+        piece = 10_000 if self.model.where(self.model.is_overdue) else cascades.PIECE
+        with patch.object(cascades, "PIECE", piece), self.system.interrupted(meanwhile) as raced:
             claimed = worker.poll(after_rollback)
         self.model.end_attempts(jobs, kind, wait)
+        self.model.expire()
         self.model.polled_at = self.model.now
         for _ in range(20):
             for row in claimed:
@@ -115,19 +137,23 @@ class Lockstep:
     def run_until(self, done, rounds, duration=0):
         """Let every attempt succeed after `duration`, and move the clock only as workers ask."""
         model = self.model
-        for task in sorted(model.paused):
-            self.set_paused(task, False)
+        for subject in sorted(model.paused):
+            self.set_paused(subject, False)
         if not any(len(worker.tasks) == len(TASKS) for worker in self.workers):
             self.join(3)
         for _ in range(rounds):
             if done():
                 return
-            ended = False
+            for job in model.where(lambda job: job.halts):
+                self.change("retry", job)
+            ended, expiring = False, model.where(lambda job: job.queued and job.expires_at)
             for worker in self.workers:
                 over = [j for j in self.running(worker) if j.started_at + duration <= model.now]
                 self.poll(worker, over)
                 ended |= bool(over)
-            if not ended:  # an ending wakes the others at once
+            if not (
+                ended or any(job.ending for job in expiring)
+            ):  # an ending wakes the others at once
                 ends = [job.started_at + duration for job in model.where(lambda job: job.worker)]
                 next_at = min(ends + [worker.wake_at for worker in self.workers])
                 assert next_at != NEVER, f"all sleep beside {model.where(lambda job: job.queued)}"

@@ -29,6 +29,15 @@ options = st.builds(
     at=st.sampled_from([None] * 6 + [START + 2 * SECOND, START + 15 * SECOND]),
     group=groups,
     priority=st.sampled_from([0, 0, 0, 1, -1]),
+    expires=st.sampled_from([None] * 6 + [SECOND, 3 * SECOND]),
+    expires_at=st.sampled_from([None] * 9 + [START + 3 * SECOND]),
+    idempotency_key=st.sampled_from([None, None, None, "k"]),
+)
+moves = st.sampled_from(
+    [
+        *({"delay": 0}, {"delay": 2 * SECOND}, {"at": START + 15 * SECOND}),
+        *({"priority": 1}, {"priority": -1}, {"delay": 0, "priority": 1}),
+    ]
 )
 
 
@@ -119,6 +128,14 @@ class QueueMachine(RuleBasedStateMachine):
     @rule(calls=st.lists(calls, min_size=2, max_size=4), options=options)
     def chain(self, calls, options):
         self._submit("chain", calls, options)
+
+    @precondition(lambda self: self.model.requests)
+    @rule(pick=picks, options=options)
+    def repeat_request(self, pick, options):
+        task, key = choose(list(self.model.requests), pick)
+        self.run.enqueue(
+            "enqueue", [(task, 0)], options._replace(after=(), delay=0, idempotency_key=key)
+        )
 
     @precondition(lambda self: self.model.where(lambda job: job.spec.unique))
     @rule(pick=picks, priority=st.integers(-1, 1), delay=waits, same_parents=st.booleans())
@@ -225,10 +242,20 @@ class QueueMachine(RuleBasedStateMachine):
         job = choose(list(self.model.jobs.values()), pick)
         self.run.change_all(verb, *job.flow)
 
+    @precondition(has_jobs)
+    @rule(pick=picks, move=moves)
+    def reschedule(self, pick, move):
+        likely = self.model.where(lambda job: job.queued) if pick % 4 else []
+        self.run.reschedule(choose(likely or list(self.model.jobs.values()), pick), **move)
+
+    def _subject(self, pick):
+        tasks = [("task", task) for task in (*self.mix, "plain")]
+        return choose([*tasks, ("group", "b"), ("group", "a")], pick)
+
     @rule(pick=picks)
     def pause_or_resume(self, pick):
-        task = choose([*self.mix, "plain"], pick)
-        self.run.set_paused(task, task not in self.model.paused)
+        subject = self._subject(pick)
+        self.run.set_paused(subject, subject not in self.model.paused)
 
     @rule(wait=st.sampled_from([0, KEEP - SECOND, KEEP]))
     def prune(self, wait):

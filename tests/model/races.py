@@ -3,6 +3,7 @@
 from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
+from tests.model.catalog import SECOND
 from tests.model.machine import QueueMachine, calls, choose, has_jobs, options, picks, slots, waits
 
 endings = st.sampled_from(["succeeded", "succeeded", "succeeded", "retry", "failed"])
@@ -37,11 +38,18 @@ class RacingMachine(QueueMachine):
         self._poll(worker, count, kind, 0, lambda: self._submit("enqueue_many", calls, options))
 
     @precondition(has_jobs)
-    @rule(pick=picks, count=slots, kind=endings, verb=st.sampled_from(["cancel", "retry", "pause"]))
+    @rule(
+        pick=picks,
+        count=slots,
+        kind=endings,
+        verb=st.sampled_from(["cancel", "retry", "delete", "pause", "reschedule"]),
+    )
     def change_during_poll(self, pick, count, kind, verb):
         def change():
             if verb == "pause":
                 return self.pause_or_resume(pick)
+            if verb == "reschedule":
+                return self.reschedule(pick, {"delay": count % 2 * SECOND})
             return self.run.change(verb, choose(list(self.model.jobs.values()), pick))
 
         self._poll(choose(self._workers(False), pick), count, kind, 0, change)
@@ -53,7 +61,9 @@ class RacingMachine(QueueMachine):
             self._submit("enqueue", [call], options)
 
     @precondition(has_jobs)
-    @rule(pick=picks, count=slots, kind=endings, verb=st.sampled_from(["cancel", "retry"]))
+    @rule(
+        pick=picks, count=slots, kind=endings, verb=st.sampled_from(["cancel", "retry", "delete"])
+    )
     def poll_during_change(self, pick, count, kind, verb):
         worker = choose(self._workers(False), pick)
         with self.run.system.interrupted(lambda: self._poll(worker, count, kind)):

@@ -56,6 +56,8 @@ class Referee:
 
     def judge_rest(self, worker, wake_at):
         """Check that the worker has no reason to claim again."""
+        for job in self._model.where(lambda job: job.queued and job.expires_at):
+            assert wake_at <= job.expires_at, f"the worker sleeps through the expiry of {job}"
         running, free = self._running(worker), self._free(worker)
         if len(running) == worker.slots or any(job.crashes >= LAST_CHANCE for job in running):
             return
@@ -100,9 +102,9 @@ class Referee:
     def _obstacle(self, worker, job, lateness):
         model = self._model
         if not model.is_due(job):
-            return "it is running, has ended, or waits for its time or a parent"
-        if job.task in model.paused or job.task not in worker.tasks:
-            return "its task is paused, or unknown to the worker"
+            return "it is running, has ended, or waits for its time, its turn or a parent"
+        if job.subjects & model.paused or job.task not in worker.tasks:
+            return "it is paused, or its task is unknown to the worker"
         if any(twin.worker for twin in model.twins(job)):
             return "its twin is running"
         if job.crashes >= SUSPECT and any(j.crashes >= SUSPECT for j in self._running(worker)):

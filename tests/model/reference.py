@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tests.model.catalog import KEEP, TASKS
 
-LOST = ("failed", "cancelled", "skipped")
+LOST = ("failed", "cancelled", "skipped", "expired")
 MOST_CRASHES = 5
 
 
@@ -25,6 +25,15 @@ class Options(NamedTuple):
     at: int | None = None
     group: str | None = None
     priority: int = 0
+    expires: int | None = None
+    expires_at: int | None = None
+    idempotency_key: str | None = None
+
+
+class Request(NamedTuple):
+    verb: str
+    calls: list[Call]
+    ids: list[int]
 
 
 @dataclass(eq=False)
@@ -41,6 +50,8 @@ class Job:
     not_before: int  # the end of its `delay`, or its `at`
     due: int
     parents: set[Job] = field(repr=False)
+    expires_at: int | None = None
+    has_turn: bool = False  # in its order
     worker: int | None = None
     ending: str | None = None
     started_at: int | None = None
@@ -57,6 +68,24 @@ class Job:
     @property
     def queued(self):
         return self.ending is None and self.worker is None
+
+    @property
+    def order(self):
+        order = self.spec.order
+        return order and (order.name, self.key if order.key else None)
+
+    @property
+    def halts(self):
+        return self.ending == "failed" and self.has_turn
+
+    @property
+    def is_held(self):
+        return bool(unmet(self.parents) or (self.order and not self.has_turn))
+
+    @property
+    def subjects(self):
+        """What a pause or a throttle may name."""
+        return {("task", self.task), self.flow}
 
     @property
     def flow(self):
@@ -77,6 +106,7 @@ class Model:
         self.polled_at = 0  # a job that has fallen due shows as scheduled until a worker looks
         self.jobs = {}
         self.paused = set()
+        self.requests = {}  # by first task and idempotency key
         self.heirs = {}  # for each job that has merged into a twin, that twin
         self._notes_run = defaultdict(set)  # by task and key, of unique jobs
         self._last_id = 0
@@ -92,13 +122,13 @@ class Model:
         return self.where(lambda j: j is not job and (j.task, j.key, j.ending) == same)
 
     def is_due(self, job):
-        return job.queued and job.due <= self.now and not unmet(job.parents)
+        return job.queued and job.due <= self.now and not job.is_held
 
     def states(self, job):
         """The states that the job may show."""
         if not job.queued:
             return {job.ending or "running"}
-        if unmet(job.parents):
+        if job.is_held:
             return {"waiting"}
         if job.due > self.now:
             return {"scheduled"}
@@ -108,7 +138,19 @@ class Model:
             return states | {"waiting"}
         return states | ({"ready", "waiting"} if any(map(self.is_due, twins)) else {"ready"})
 
+    def follow(self, job_id):
+        """The job that a handle stands for, if it is kept."""
+        while job_id in self.heirs:
+            job_id = self.heirs[job_id].id
+        return self.jobs.get(job_id)
+
+    def earlier_request(self, task, idempotency_key):
+        request = self.requests.get((task, idempotency_key))
+        return request if request and any(map(self.follow, request.ids)) else None
+
     def enqueue(self, verb, calls, options, ids):
+        if options.idempotency_key:
+            self.requests[calls[0].task, options.idempotency_key] = Request(verb, calls, ids)
         parents = {self.jobs[parent] for parent in options.after}
         not_before = options.at or (self.now + options.delay if options.delay else 0)
         batch = None if verb == "enqueue" else calls[0].note
@@ -116,6 +158,8 @@ class Model:
             due = max(self.now + TASKS[call.task].debounce, not_before)
             times = (self.now, options.at, not_before, due)
             job = Job(job_id, *call, options.group, options.priority, batch, *times, set(parents))
+            lifetime = options.expires or job.spec.expires
+            job.expires_at = options.expires_at or (lifetime and self.now + lifetime)
             # Only such a twin is sure to run after this enqueue, its `at` and its parents.
             mergeable = [
                 twin.id
@@ -131,6 +175,15 @@ class Model:
             if verb == "chain":
                 parents = {self.jobs[job_id]}
         self._skip_orphans()
+        self._give_turns()
+
+    def _give_turns(self):
+        """A job keeps its turn, even if an older one is then retried by hand."""
+        taken = {job.order for job in self.jobs.values() if job.has_turn}
+        for job in self.where(lambda job: job.order and job.queued):
+            if job.order not in taken:
+                job.has_turn = True
+                taken.add(job.order)
 
     def _merge(self, twin, new):
         twin.note = new.note
@@ -144,6 +197,8 @@ class Model:
         twin.priority = max(twin.priority, other.priority)
         twin.not_before = min(twin.not_before, other.not_before)
         twin.due = min(twin.due, other.due)
+        expiries = twin.expires_at, other.expires_at
+        twin.expires_at = max(expiries) if all(expiries) else None
 
     def _merge_reruns(self, reruns):
         for job in reruns:
@@ -201,6 +256,20 @@ class Model:
             self._end_attempt(job, kind, wait)
         self._merge_reruns([job for job in jobs if job.queued])
 
+    def is_overdue(self, job):
+        return job.expires_at is not None and job.expires_at <= self.now
+
+    def expire(self):
+        self._end(self.where(lambda job: job.queued and self.is_overdue(job)), "expired")
+
+    def reschedule(self, job, delay=None, at=None, priority=None):
+        if job.queued and priority is not None:
+            job.priority = priority
+        if job.queued and (delay, at) != (None, None):
+            job.at = None
+            job.due = job.not_before = max(at or self.now + delay, self.now)
+        return job.queued
+
     def cancel(self, jobs):
         jobs = [job for job in jobs if job.ending is None and not job.cancelling]
         for job in jobs:
@@ -221,7 +290,10 @@ class Model:
             for job in back:
                 job.ending = job.finished_at = None
                 job.crashes, job.due = 0, max(self.now, job.not_before)
+                if self.is_overdue(job):
+                    job.expires_at = None
         self._merge_reruns(revived)
+        self._give_turns()
         return len(asked & revived)
 
     def delete(self, jobs):
@@ -232,6 +304,7 @@ class Model:
             del self.jobs[job.id]
         for job in self.jobs.values():
             job.parents -= going
+        self._give_turns()
         return len(going)
 
     def prune(self):
@@ -241,8 +314,10 @@ class Model:
     def _end(self, jobs, ending):
         for job in jobs:
             job.ending, job.finished_at, job.cancelling = ending, self.now, False
+            job.has_turn = job.has_turn and ending == "failed" and job.spec.order.halt
         if jobs and ending in LOST:
             self._skip_orphans()
+        self._give_turns()
 
     def _skip_orphans(self):
         orphans = self.where(lambda job: job.queued and any(p.ending in LOST for p in job.parents))

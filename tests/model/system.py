@@ -162,7 +162,10 @@ class System:
         given = options._asdict() | {
             "delay": options.delay / SECOND or None,
             "at": options.at and to_datetime(options.at),
+            "expires": options.expires and options.expires / SECOND,
         }
+        if expires_at := given.pop("expires_at"):
+            given["expires"] = to_datetime(expires_at)
         if verb == "enqueue":
             return [self.call(self.queue.enqueue, *made, **given).id]
         return [job.id for job in self.call(getattr(self.queue, verb), made, **given)]
