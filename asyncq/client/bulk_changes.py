@@ -65,7 +65,7 @@ async def _find(
 
 
 async def _apply(change: _Change, ids: list[int]) -> int:
-    """A parent's id may be above its child's, so a job may have to wait for a later page."""
+    """A job may have to wait for a later page, or for a parent that a cascade brings back."""
     changed: set[int] = set()
     left = ids
     while left:
@@ -73,6 +73,6 @@ async def _apply(change: _Change, ids: list[int]) -> int:
             if wanted := [job for job in page if job not in changed]:
                 changed.update(await change(wanted))
         tried, left = len(left), [job for job in left if job not in changed]
-        if tried == len(left) or tried <= _AT_ONCE:
+        if tried == len(left):
             break
     return len(ids) - len(left)
