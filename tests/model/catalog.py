@@ -9,16 +9,23 @@ SECOND = 1_000_000
 KEEP = 10 * SECOND
 
 
+def cost_of(note):
+    """None, a part of a permit, and more than any burst."""
+    return (1, 0, 2, 0.5, 5)[note % 5]
+
+
 class Limit(NamedTuple):
     name: str
     size: int
     interval: int = 0  # 0 for a concurrency
     keyed: bool = False
+    costs: bool = False
 
     def for_task(self):
         key = "key" if self.keyed else None
         if self.interval:
-            return Rate.every(self.interval / SECOND, burst=self.size, key=key, name=self.name)
+            per, cost = self.interval / SECOND, cost_of if self.costs else None
+            return Rate.every(per, burst=self.size, key=key, name=self.name, cost=cost)
         return Concurrency(self.size, key=key, name=self.name)
 
 
@@ -55,6 +62,7 @@ TASKS = {
     "lenient": Spec(order=Ordered("key", name="shared order", halt=False)),
     "serial": Spec((Limit("serial", 2, SECOND),), rerun=False, order=Ordered(name="serial")),
     "fleeting": Spec(unique=True, expires=2 * SECOND),
+    "metered": Spec((Limit("metered", 3, SECOND, costs=True),)),
 }
 
 

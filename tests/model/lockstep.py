@@ -9,7 +9,8 @@ import pytest
 from asyncq import UsageError
 from asyncq.lifecycle import cascades
 from asyncq.values.times import NEVER, to_datetime
-from tests.model.catalog import SECOND, TASKS
+from tests.model.catalog import SECOND, TASKS, Limit
+from tests.model.limits import Gate
 from tests.model.referee import Referee
 from tests.model.reference import Call, Model, Options
 from tests.model.system import System
@@ -23,6 +24,7 @@ class Lockstep:
         self.model = Model(START)
         self.system = System(url, lambda: self.model.now)
         self.referee = Referee(self.model)
+        self.limits = self.referee.limits
         self.workers = []
         self._notes = itertools.count(1)
 
@@ -61,6 +63,23 @@ class Lockstep:
         self.system.call(queue.pause if paused else queue.resume, **dict([subject]))
         (self.model.paused.add if paused else self.model.paused.discard)(subject)
 
+    def set_limit(self, limit, key, size):
+        given = size and Limit(None, *size).for_task()
+        self.system.call(self.system.queue.set_limit, limit.name, given, key=key)
+        self.limits.resize(Gate(limit, key), size)
+
+    def throttle(self, subject, rate=None, seats=None):
+        given = {"rate": rate and Limit(None, *rate).for_task(), "concurrency": seats}
+        self.system.call(self.system.queue.throttle, **dict([subject]), **given)
+        self.limits.throttle(subject, rate, seats)
+
+    def lift_limits(self):
+        for limit, key in list(self.limits.sizes):
+            if limit.name == "throttle":
+                self.throttle(key)
+            else:
+                self.set_limit(limit, key, None)
+
     def prune(self):
         assert self.system.call(self.system.queue.prune) == self.model.prune()
 
@@ -86,13 +105,15 @@ class Lockstep:
             holds = hold and bool(job.spec.rates)
             worker.end_attempt(job, kind, wait, holds)
             if holds:
-                self.referee.hold(job, wait)
+                self.limits.hold(job, wait)
         # A job may expire before a later piece skips it, and the model knows no pieces.
         piece = 10_000 if self.model.where(self.model.is_overdue) else cascades.PIECE
         with patch.object(cascades, "PIECE", piece), self.system.interrupted(meanwhile) as raced:
             claimed = worker.poll(after_rollback)
         self.model.end_attempts(jobs, kind, wait)
         self.model.expire()
+        for unaware in self.limits.unaware.values():
+            unaware.discard(worker.token)
         self.model.polled_at = self.model.now
         for _ in range(20):
             for row in claimed:
@@ -126,6 +147,7 @@ class Lockstep:
 
     def race(self, task, rivals, duration):
         """Run a lone job against another flow's backlog. Tell how many of `rivals[0]` passed it."""
+        self.lift_limits()
         crowd = Options(group="flood", priority=2)
         floods = [self.enqueue("enqueue_many", [(rival, 0)] * FLOOD, crowd) for rival in rivals]
         for worker in self.workers:

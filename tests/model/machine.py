@@ -10,6 +10,7 @@ from asyncq.lifecycle import cascades, staging
 from asyncq.tables import claims, unit_of_work
 from tests.model import audit
 from tests.model.catalog import KEEP, MILLISECOND, SECOND, TASKS
+from tests.model.limits import Size
 from tests.model.lockstep import FLOOD, START, Lockstep
 from tests.model.reference import LOST, Options
 
@@ -33,6 +34,8 @@ options = st.builds(
     expires_at=st.sampled_from([None] * 9 + [START + 3 * SECOND]),
     idempotency_key=st.sampled_from([None, None, None, "k"]),
 )
+rates = st.builds(Size, st.integers(1, 4), st.sampled_from([SECOND // 2, SECOND, 2 * SECOND]))
+seats = st.sampled_from([None, 1, 2])
 moves = st.sampled_from(
     [
         *({"delay": 0}, {"delay": 2 * SECOND}, {"at": START + 15 * SECOND}),
@@ -257,6 +260,17 @@ class QueueMachine(RuleBasedStateMachine):
         subject = self._subject(pick)
         self.run.set_paused(subject, subject not in self.model.paused)
 
+    @rule(pick=picks, rate=st.none() | rates, seats=seats)
+    def throttle(self, pick, rate, seats):
+        self.run.throttle(self._subject(pick), rate, seats)
+
+    @precondition(lambda self: any(TASKS[task].limits for task in self.mix))
+    @rule(pick=picks, key=st.none() | keys, size=rates, lifts=st.sampled_from([False] * 3 + [True]))
+    def set_limit(self, pick, key, size, lifts):
+        limit = choose([limit for task in self.mix for limit in TASKS[task].limits], pick)
+        size = size if limit.interval else Size(size.permits)
+        self.run.set_limit(limit, key if limit.keyed else None, None if lifts else size)
+
     @rule(wait=st.sampled_from([0, KEEP - SECOND, KEEP]))
     def prune(self, wait):
         self.model.now += wait
@@ -287,7 +301,10 @@ class QueueMachine(RuleBasedStateMachine):
             task not in worker.tasks for worker in self.run.workers
         )
         passed_by = self.run.race(task, rivals, duration)
-        if TASKS[task].rates and not (task == "both" and may_be_outrun):
+        shares_by_count = (
+            any(not rate.costs for rate in TASKS[task].rates) and not TASKS[task].order
+        )
+        if shares_by_count and not (task == "both" and may_be_outrun):
             assert passed_by <= FLOOD // 2, f"a {task} job waited for {passed_by} of another flow"
         self.run.change_all("cancel", "group", "flood")
         self.run.change_all("delete", "group", "flood")

@@ -4,7 +4,18 @@ from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
 from tests.model.catalog import SECOND
-from tests.model.machine import QueueMachine, calls, choose, has_jobs, options, picks, slots, waits
+from tests.model.machine import (
+    QueueMachine,
+    calls,
+    choose,
+    has_jobs,
+    options,
+    picks,
+    rates,
+    seats,
+    slots,
+    waits,
+)
 
 endings = st.sampled_from(["succeeded", "succeeded", "succeeded", "retry", "failed"])
 
@@ -53,6 +64,11 @@ class RacingMachine(QueueMachine):
             return self.run.change(verb, choose(list(self.model.jobs.values()), pick))
 
         self._poll(choose(self._workers(False), pick), count, kind, 0, change)
+
+    @rule(pick=picks, count=slots, kind=endings, rate=st.none() | rates, seats=seats)
+    def throttle_during_poll(self, pick, count, kind, rate, seats):
+        worker = choose(self._workers(False), pick)
+        self._poll(worker, count, kind, 0, lambda: self.throttle(pick, rate, seats))
 
     @rule(pick=picks, count=slots, kind=endings, call=calls, options=options)
     def poll_during_enqueue(self, pick, count, kind, call, options):

@@ -2,38 +2,24 @@
 
 from collections import Counter, defaultdict
 
-from tests.model.catalog import MILLISECOND, SECOND, SHARED_RATE, SHARED_SEAT
+from tests.model.catalog import SECOND, SHARED_RATE, SHARED_SEAT, TASKS
+from tests.model.limits import Gate, Limits
 
-LATENESS = 5 * MILLISECOND  # that a rate may make up
 SUSPECT, LAST_CHANCE = 3, 4  # crashes
-
-
-def gate(limit, job):
-    return limit, job.key if limit.keyed else None
-
-
-def _needs(job):
-    return {gate(limit, job) for limit in job.spec.limits} | (
-        {"the one slot for a suspect"} if job.crashes >= SUSPECT else set()
-    )
 
 
 class Referee:
     def __init__(self, model):
         self._model = model
-        self._starts = defaultdict(list)
-        self._held_until = defaultdict(int)
+        self.limits = Limits(model, {rate for spec in TASKS.values() for rate in spec.rates})
         self._limited_suspects = set()  # tasks
         self._wanted_by = defaultdict(set)  # for each gate, streams with their priorities
-
-    def hold(self, job, duration):
-        held = gate(job.spec.rates[0], job)
-        self._held_until[held] = max(self._held_until[held], self._model.now + duration)
+        self._with_throttles = set()  # gates that a job has needed beside a throttle's
 
     def judge_start(self, worker, job, knew_all=True):
         """Check one start of a claim, and tell the model of it."""
         model = self._model
-        assert not (why := self._obstacle(worker, job, LATENESS)), f"{job} started, but {why}"
+        assert not (why := self._obstacle(worker, job, False)), f"{job} started, but {why}"
         busy = Counter(share for j in self._running(worker) for share in (j.flow, j.stream))
         for rival in self._free(worker) if knew_all else ():
             if rival is job or self._may_be_kept(rival) or self._may_be_in_line(rival):
@@ -45,14 +31,13 @@ class Referee:
                 continue
             if rival.stream == job.stream:
                 assert job.id < rival.id, f"{job} went before the older {rival} of its stream"
-            elif not rival.spec.limits and rival.crashes < SUSPECT:
+            elif not self._needs(rival):
                 share = "stream" if rival.flow == job.flow else "flow"
                 assert busy[getattr(job, share)] <= busy[getattr(rival, share)], (
                     f"{job} went before {rival}, whose {share} has fewer running"
                 )
         model.start(job, worker.token)
-        for limit in job.spec.rates:
-            self._starts[gate(limit, job)].append(model.now)
+        self.limits.spend(job)
 
     def judge_rest(self, worker, wake_at):
         """Check that the worker has no reason to claim again."""
@@ -67,8 +52,19 @@ class Referee:
             if any(self._model.is_due(t) and t.crashes >= SUSPECT for t in self._model.twins(job)):
                 continue  # that twin may be the one that is ready, and be held back
             assert self._may_be_kept(job), f"a slot is idle while {job} is free to start"
-            longest = 60 * SECOND if self._limited_suspects else SHARED_RATE.interval
-            assert wake_at <= self._model.now + longest, f"a permit is kept too long from {job}"
+            assert wake_at <= self._kept_until(job), f"a permit is kept too long from {job}"
+
+    def _kept_until(self, job):
+        """A cheap job may wait while the bucket fills for a dearer one."""
+        now, gates = self._model.now, self.limits.gates(job)
+        if self._limited_suspects or self._with_throttles:
+            return now + 60 * SECOND
+        full_at = [self.limits.full_at(gate) for gate in gates if gate.limit.costs]
+        return max([now, *full_at]) + self.limits.size(Gate(SHARED_RATE)).interval
+
+    def _needs(self, job):
+        suspect = {"the one slot for a suspect"} if job.crashes >= SUSPECT else set()
+        return {*self.limits.gates(job), *suspect}
 
     def _running(self, worker):
         return self._model.where(lambda job: job.worker == worker.token)
@@ -77,9 +73,12 @@ class Referee:
         queued = self._model.where(lambda job: job.queued)
         self._limited_suspects |= {j.task for j in queued if j.crashes >= SUSPECT and j.spec.limits}
         for job in queued:
-            for need in _needs(job):
+            needs = self._needs(job)
+            if len(needs) > 1 and len(self.limits.gates(job)) > len(job.spec.limits):
+                self._with_throttles |= needs
+            for need in needs:
                 self._wanted_by[need].add((job.stream, job.priority))
-        return [job for job in queued if not self._obstacle(worker, job, 0)]
+        return [job for job in queued if not self._obstacle(worker, job, True)]
 
     def _may_be_in_line(self, job):
         """Whether a permit that the job needs may be offered to another stream first.
@@ -88,7 +87,7 @@ class Referee:
         """
         return any(
             stream != job.stream and priority >= job.priority
-            for need in _needs(job)
+            for need in self._needs(job)
             for stream, priority in self._wanted_by[need]
         )
 
@@ -96,10 +95,12 @@ class Referee:
         """Whether a job that needs several limits may be keeping a permit that this one needs."""
         if {SHARED_RATE, SHARED_SEAT} & set(job.spec.limits):
             return True
+        if self._with_throttles & self._needs(job) or any(rate.costs for rate in job.spec.rates):
+            return True
         kept = self._limited_suspects
         return job.task in kept or bool(kept and job.crashes >= SUSPECT)
 
-    def _obstacle(self, worker, job, lateness):
+    def _obstacle(self, worker, job, surely):
         model = self._model
         if not model.is_due(job):
             return "it is running, has ended, or waits for its time, its turn or a parent"
@@ -109,18 +110,7 @@ class Referee:
             return "its twin is running"
         if job.crashes >= SUSPECT and any(j.crashes >= SUSPECT for j in self._running(worker)):
             return "the worker runs another crash suspect"
-        for limit in job.spec.limits:
-            if not self._has_room(limit, job, lateness):
-                return f"{limit} has no room"
+        for gate in self.limits.gates(job):
+            if not self.limits.has_room(gate, job, surely):
+                return f"{gate} has no room"
         return None
-
-    def _has_room(self, limit, job, lateness):
-        own, now = gate(limit, job), self._model.now
-        if not limit.interval:
-            holders = self._model.where(lambda j: j.worker and limit in j.spec.limits)
-            return sum(gate(limit, holder) == own for holder in holders) < limit.size
-        # Every window that would end with this start, in the manual's own terms.
-        return self._held_until[own] <= now and all(
-            (starts - limit.size) * limit.interval <= now - first + lateness
-            for starts, first in enumerate(reversed(self._starts[own]), 2)
-        )
