@@ -74,6 +74,7 @@ class Lockstep:
         self.limits.throttle(subject, rate, seats)
 
     def lift_limits(self):
+        self.model.now += 1
         for limit, key in list(self.limits.sizes):
             if limit.name == "throttle":
                 self.throttle(key)

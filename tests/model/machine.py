@@ -262,6 +262,7 @@ class QueueMachine(RuleBasedStateMachine):
 
     @rule(pick=picks, rate=st.none() | rates, seats=seats)
     def throttle(self, pick, rate, seats):
+        self.model.now += 1  # a bucket tells by the time whether it was written before a change
         self.run.throttle(self._subject(pick), rate, seats)
 
     @precondition(lambda self: any(TASKS[task].limits for task in self.mix))
@@ -269,6 +270,7 @@ class QueueMachine(RuleBasedStateMachine):
     def set_limit(self, pick, key, size, lifts):
         limit = choose([limit for task in self.mix for limit in TASKS[task].limits], pick)
         size = size if limit.interval else Size(size.permits)
+        self.model.now += 1
         self.run.set_limit(limit, key if limit.keyed else None, None if lifts else size)
 
     @rule(wait=st.sampled_from([0, KEEP - SECOND, KEEP]))

@@ -68,7 +68,9 @@ class RacingMachine(QueueMachine):
     @rule(pick=picks, count=slots, kind=endings, rate=st.none() | rates, seats=seats)
     def throttle_during_poll(self, pick, count, kind, rate, seats):
         worker = choose(self._workers(False), pick)
-        self._poll(worker, count, kind, 0, lambda: self.throttle(pick, rate, seats))
+        subject = self._subject(pick)
+        self.model.now += 1
+        self._poll(worker, count, kind, 0, lambda: self.run.throttle(subject, rate, seats))
 
     @rule(pick=picks, count=slots, kind=endings, call=calls, options=options)
     def poll_during_enqueue(self, pick, count, kind, call, options):
