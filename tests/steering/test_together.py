@@ -2,6 +2,7 @@
 
 import pytest
 
+from asyncq import Rate
 from tests.support.waiting import states
 
 
@@ -20,3 +21,33 @@ async def test_a_retry_by_filter_reaches_an_expired_job_below_a_skipped_one(queu
     assert await queue.retry(group="a") == 2
     await box.advance(60)
     assert await states(first, between, last) == ["succeeded"] * 3
+
+
+@pytest.fixture
+def call(queue):
+    @queue.task(rate=Rate(1, burst=2, name="api", key="tenant"))
+    async def call(tenant: str) -> None:
+        pass
+
+    return call
+
+
+@pytest.mark.parametrize("keys", [(None, None), ("a", "a"), (None, "a")])
+async def test_raising_a_burst_twice_refills_no_bucket(queue, box, call, keys):
+    for key in keys:
+        await queue.set_limit("api", Rate(1, burst=10), key=key)
+    await queue.enqueue_many(call("a") for _ in range(10))
+    await box.run()
+    assert await queue.count(state="succeeded") == 2
+
+
+@pytest.mark.parametrize("key", [None, "a"])
+async def test_a_bucket_fills_at_each_rate_for_as_long_as_that_held(queue, box, call, key):
+    await queue.enqueue_many([call("a"), call("a")])
+    await box.advance(0.5)
+    await queue.set_limit("api", Rate.every(100, burst=2), key=key)
+    await box.advance(50)
+    await queue.set_limit("api", None, key=key)
+    await queue.enqueue_many([call("a"), call("a")])
+    await box.run()
+    assert await queue.count(state="succeeded") == 3
