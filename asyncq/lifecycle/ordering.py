@@ -13,11 +13,19 @@ from asyncq.tables.unit_of_work import UnitOfWork
 
 
 async def join(work: UnitOfWork, rows: list[JobRow]) -> None:
-    """One that is retried by hand has its old place, but passes no job that is first already."""
+    """One that is retried by hand has its old place, but passes no job that is first already.
+
+    It does pass one that waits for a parent, as descendants come back in no useful order.
+    """
     keys = {row.line or "" for row in rows}
     # An optimistic read would not show what the rule has done to its own rows.
     held = {row.id: row for row in work.held_rows() if row.line in keys}
     firsts = await lines.find_firsts(work, keys)
+    if any(row.stored for row in rows):
+        held |= {row.id: row for row in await work.load(firsts.values())}
+        rows = rows + [row for row in held.values() if _may_yield(row)]
+        for row in rows:
+            row.line_turn = None
     taken = {line for line, job in firsts.items() if job not in held}
     taken.update(row.line or "" for row in held.values() if row.line_turn == FIRST)
     for row in sorted(rows, key=lambda row: row.line_place or 0):
@@ -45,6 +53,10 @@ async def call_next(work: UnitOfWork, vacated: Collection[str]) -> list[JobRow]:
     for row in called:
         row.line_turn = FIRST
     return called
+
+
+def _may_yield(row: JobRow) -> bool:
+    return row.line_turn == FIRST and row.pending > 0 and row.started_at is None
 
 
 def _is_unwritten(row: JobRow) -> bool:

@@ -51,3 +51,21 @@ async def test_a_bucket_fills_at_each_rate_for_as_long_as_that_held(queue, box, 
     await queue.enqueue_many([call("a"), call("a")])
     await box.run()
     assert await queue.count(state="succeeded") == 3
+
+
+async def test_ordered_jobs_that_come_back_with_their_parent_keep_their_order(queue, box, plain):
+    ran = []
+
+    @queue.task(ordered=True)
+    async def hook(n: int) -> None:
+        ran.append(n)
+
+    root = await queue.enqueue(plain())
+    between = await queue.enqueue(plain(), after=root)
+    await queue.enqueue(plain(), after=between)  # a first child would come back with its parent
+    await queue.enqueue(hook(1), after=between)
+    await queue.enqueue(hook(2), after=root)
+    await root.cancel()
+    await root.retry()
+    await box.run()
+    assert ran == [1, 2]
