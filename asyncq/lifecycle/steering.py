@@ -60,9 +60,8 @@ async def resize(work: UnitOfWork, requests: list[Resize]) -> list[UsageError | 
     current = await settings.read(work, names)
     rows = {}
     for size, limit, gate in targets:
-        before, earlier = current.resized(limit, gate), current.get("limit", gate)
-        changes = Size(*earlier).changes if earlier else ()
-        value = (size or Size(0, 0, "")).after(changes, work.now, before.size, before.step)
+        before = current.resized(limit, gate)  # a key takes over the changes for all keys so far
+        value = (size or Size(0, 0, "")).after(before.changes, work.now, before.size, before.step)
         name = name_of("limit", gate)
         current.set(name, value)
         rows[name] = SettingRow(name, gate, value, size is not None)
