@@ -12,25 +12,27 @@ from asyncq.tables.lines import BEHIND, FIRST
 from asyncq.tables.unit_of_work import UnitOfWork
 
 
-async def join(work: UnitOfWork, rows: list[JobRow]) -> None:
-    """One that is retried by hand has its old place, but passes no job that is first already.
+async def join(work: UnitOfWork, rows: list[JobRow]) -> list[JobRow]:
+    """One that is retried by hand has its old place, but passes no job that has started.
 
-    It does pass one that waits for a parent, as descendants come back in no useful order.
+    Give the jobs that were passed, for the caller to place.
     """
     keys = {row.line or "" for row in rows}
     # An optimistic read would not show what the rule has done to its own rows.
     held = {row.id: row for row in work.held_rows() if row.line in keys}
     firsts = await lines.find_firsts(work, keys)
+    yielding = []
     if any(row.stored for row in rows):
         held |= {row.id: row for row in await work.load(firsts.values())}
-        rows = rows + [row for row in held.values() if _may_yield(row)]
-        for row in rows:
+        yielding = [row for row in held.values() if _may_yield(row)]
+        for row in yielding:
             row.line_turn = None
     taken = {line for line, job in firsts.items() if job not in held}
     taken.update(row.line or "" for row in held.values() if row.line_turn == FIRST)
-    for row in sorted(rows, key=lambda row: row.line_place or 0):
+    for row in sorted(rows + yielding, key=lambda row: row.line_place or 0):
         row.line_turn = BEHIND if row.line in taken else FIRST
         taken.add(row.line or "")
+    return [row for row in yielding if row.line_turn == BEHIND]
 
 
 async def leave(work: UnitOfWork, ended: list[JobRow]) -> list[JobRow]:
@@ -56,7 +58,8 @@ async def call_next(work: UnitOfWork, vacated: Collection[str]) -> list[JobRow]:
 
 
 def _may_yield(row: JobRow) -> bool:
-    return row.line_turn == FIRST and row.pending > 0 and row.started_at is None
+    is_queued = row.stored and row.finished_at is None and row.worker is None
+    return bool(is_queued) and row.line_turn == FIRST and row.started_at is None
 
 
 def _is_unwritten(row: JobRow) -> bool:

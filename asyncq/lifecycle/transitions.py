@@ -24,7 +24,7 @@ async def place(work: UnitOfWork, rows: list[JobRow], newest: bool = False) -> N
     ready = []
     taken = await deduplication.taken_keys(work, rows)
     if joining := [row for row in rows if row.line and not row.line_turn]:
-        await ordering.join(work, joining)
+        rows = list(dict.fromkeys(rows + await ordering.join(work, joining)))
     for row in rows:
         if row.stored:
             row.lane = row.worker = None

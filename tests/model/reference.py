@@ -178,7 +178,7 @@ class Model:
         self._give_turns()
 
     def _give_turns(self):
-        """A job that is retried by hand takes the turn only from one that waits for a parent."""
+        """A job that is retried by hand takes the turn only from one that has not started."""
         taken = {job.order for job in self.jobs.values() if job.has_turn}
         for job in self.where(lambda job: job.order and job.queued):
             if job.order not in taken:
@@ -293,7 +293,7 @@ class Model:
                 if self.is_overdue(job):
                     job.expires_at = None
         self._merge_reruns(revived)
-        for job in self.where(lambda job: job.has_turn and unmet(job.parents)):
+        for job in self.where(lambda job: job.has_turn and job.queued and job.started_at is None):
             job.has_turn = False
         self._give_turns()
         return len(asked & revived)

@@ -68,7 +68,7 @@ async def test_other_endings_halt_nothing_and_tasks_can_share_an_order(queue, bo
     define.broken.clear()
     await failed.retry()
     await box.advance(60)
-    assert define.ran == ["a5", "a1", "a6"]
+    assert define.ran == ["a1", "a5", "a6"]
 
 
 async def test_the_order_is_that_in_which_the_store_took_them(queue, url, define):

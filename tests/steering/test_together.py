@@ -69,3 +69,19 @@ async def test_ordered_jobs_that_come_back_with_their_parent_keep_their_order(qu
     await root.retry()
     await box.run()
     assert ran == [1, 2]
+
+
+async def test_a_retry_by_filter_keeps_the_order_of_a_job_outside_the_filter(queue, box, plain):
+    ran = []
+
+    @queue.task(ordered=True)
+    async def hook(n: int) -> None:
+        ran.append(n)
+
+    parent = await queue.enqueue(plain(), group="a")
+    await queue.enqueue(hook(1), after=parent)
+    await queue.enqueue(hook(2), group="a")
+    await queue.cancel(group="a")
+    await queue.retry(group="a")
+    await box.run()
+    assert ran == [1, 2]
