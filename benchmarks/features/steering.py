@@ -61,7 +61,7 @@ async def tenant_change(jobs):
 
 
 async def weights(jobs, count):
-    """Among the first half of the starts, while all still have a backlog."""
+    """Among the first third of the starts, while all still have a backlog."""
     for group, weight in WEIGHTS.items():
         await queue.set_weight(weight, group=group)
         await queue.enqueue_many(calls(app.noop, jobs // 10), group=group)
