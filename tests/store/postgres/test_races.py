@@ -80,7 +80,7 @@ def test_a_worker_rests_after_it_has_dropped_two_versions_of_a_lane(run):
     def renew():
         run.change("retry", job)
         run.change("cancel", job)
-        run.set_paused("other", False)
+        run.set_paused(("task", "other"), False)
 
     worker.slots = 5
     with run.system.interrupted(renew, lambda: add(run, "plain")):
