@@ -47,8 +47,8 @@ class Residency:
             if turn.workflow in self.lanes and turn.workflow not in self.evicted:
                 plain |= turn.successes
                 self._turns.append(turn)
-            else:  # whoever has the workflow now must be told
-                others += [Outcome(job, "succeeded", None, r) for job, r in turn.successes.items()]
+            else:
+                others += turn.successes_as_outcomes()
         await workflow_turns.prepare(work, self._turns)
         return plain, others
 

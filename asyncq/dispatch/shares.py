@@ -64,10 +64,10 @@ class Shares:
 
         def rank(entry: list[Any]) -> tuple[int, list[Any]]:
             has = running.get(entry[_FLOW], 0)
+            if entry[_IS_NEW] and not has:
+                return 0, entry
             room = entry[_WEIGHT] * slots_per_weight - has
-            return 0 if entry[
-                _IS_NEW
-            ] and not has else 1 if room >= 1 else 2 if room > 0 else 3, entry
+            return 1 if room >= 1 else 2 if room > 0 else 3, entry
 
         if len(self._entries) <= _FEW:
             self._top()

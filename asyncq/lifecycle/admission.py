@@ -263,8 +263,7 @@ class Admission:
         elif row.expires_at is not None:
             row.expires_at -= now - min(options.enqueued_at or now, now)
         if draft.line:
-            meta = self._work.meta
-            row.line_place = meta.last_revision = meta.last_revision + 1
+            row.line_place = self._work.next_revision()
             row.line, row.halts, row.linked = draft.line, int(draft.policy.halts), 1
         if stream:
             row.stream = stream
@@ -283,8 +282,7 @@ class Admission:
             if draft.policy.twins_differ and self._revisions:
                 row.revision = next(self._revisions)
             elif draft.policy.twins_differ:
-                meta = self._work.meta
-                row.revision = meta.last_revision = meta.last_revision + 1
+                row.revision = self._work.next_revision()
             identity = deduplication.identity(draft, options, parents)
             if identity not in self._twins and all(parent.stored for parent in parents):
                 self._twins |= await deduplication.find(self._work, {identity})

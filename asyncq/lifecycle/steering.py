@@ -36,8 +36,8 @@ async def change(work: UnitOfWork, requests: list[Sequence[Change]]) -> list[Non
     for kind, subject, value in changes:
         if isinstance(value, Size) and (old := before.get(kind, subject)):
             value = value.after(old[3], work.now, *old[:2])
-        before.set(name_of(kind, subject), value)
         name = name_of(kind, subject)
+        before.set(name, value)
         rows[name] = SettingRow(name, subject, value, value is not None)
     await settings.save(work, rows.values())
     give_notice(work)

@@ -45,6 +45,10 @@ class Turn:
     progress: Progress | None = None
     outcome: Outcome | None = None  # if the workflow leaves the worker's memory
 
+    def successes_as_outcomes(self) -> list[Outcome]:
+        """For a turn that is not stored, so that whoever has the workflow next is told of them."""
+        return [Outcome(job, "succeeded", None, result) for job, result in self.successes.items()]
+
 
 # It may claim a new step that nothing holds back, and tells whether it did.
 type StartAtOnce = Callable[[Turn, JobRow], bool]

@@ -22,10 +22,7 @@ class News(NamedTuple):
 
 
 async def post(work: UnitOfWork, addressed: Sequence[tuple[int, News]]) -> None:
-    rows = []
-    for worker, news in addressed:
-        work.meta.last_revision += 1
-        rows.append((worker, work.meta.last_revision, *news))
+    rows = [(worker, work.next_revision(), *news) for worker, news in addressed]
     await bulk.insert_rows(work, "asyncq_mail", "worker id workflow step seq", rows)
     work.has_posted_mail = work.raw.is_read_without_lock = True
     work.announce("work", work.raw.sender)

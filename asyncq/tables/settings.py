@@ -31,9 +31,8 @@ class SettingRow(NamedTuple):
 async def save(work: UnitOfWork, settings: Collection[SettingRow]) -> None:
     rows = []
     for name, subject, value, is_set in settings:
-        work.meta.last_revision += 1
         text = to_json(value).decode()
-        rows.append((name, work.meta.last_revision, subject, text, int(is_set), work.now))
+        rows.append((name, work.next_revision(), subject, text, int(is_set), work.now))
     await bulk.insert_rows(
         work, "asyncq_settings", _COLUMNS, rows, bulk.replacing("name", _COLUMNS)
     )

@@ -36,10 +36,7 @@ class Line(NamedTuple):
 
 
 async def add(work: UnitOfWork, rows: Sequence[tuple[int, str, str, int, str | None]]) -> None:
-    numbered = []
-    for row in rows:
-        work.meta.last_revision += 1
-        numbered.append((work.meta.last_revision, *row))
+    numbered = [(work.next_revision(), *row) for row in rows]
     await bulk.insert_rows(
         work, "asyncq_signals", "id workflow name value sent_at digest", numbered
     )

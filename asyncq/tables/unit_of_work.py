@@ -66,6 +66,10 @@ class UnitOfWork(JobReader):
     def note_due(self, at: int) -> None:
         self.raw.note_due(at)
 
+    def next_revision(self) -> int:
+        self.meta.last_revision += 1
+        return self.meta.last_revision
+
     def need_lock(self) -> None:
         """For a rule that is rare, and cannot be checked afterwards or easily done again."""
         self.raw.need_lock()

@@ -6,7 +6,7 @@ from typing import Any, TypeForm, overload
 from weakref import WeakValueDictionary
 
 from asyncq.tasks.codec import Codec, Refused
-from asyncq.tasks.signature import check_size_roughly, codec_for
+from asyncq.tasks.signature import codec_for, encode_for_store
 from asyncq.values.checks import check_name
 from asyncq.values.errors import InvalidArguments, UsageError, bad_option
 
@@ -30,16 +30,10 @@ class Signal[T]:
         return f"Signal({self.name!r})"
 
     def encode(self, value: T, store: str) -> str:
-        handles: dict[int, Any] = {}
         try:
-            check_size_roughly(value)
-            text = self._codec.encode(value, handles)[1]
-            for handle in handles.values():
-                if handle.store_name != store:
-                    raise Refused(f"{handle} is in another store. Send its id")
+            return encode_for_store(self._codec, value, store, "Send")
         except Refused as refusal:
             raise InvalidArguments(f"Bad value for signal {self.name!r}: {refusal}.") from None
-        return text
 
     def decode(self, text: str, jobs: object) -> T:
         try:

@@ -65,7 +65,7 @@ class Signature:
                 given = self._bind(args, kwargs)
             for value in given.values():
                 if type(value) not in TINY and (type(value) is not str or len(value) > _SHORT):
-                    check_size_roughly(given)
+                    _check_size_roughly(given)
                     break
             return self._arguments.encode(given, handles, 1)
         except Refused as refusal:
@@ -113,15 +113,8 @@ class Signature:
     def encode_result(self, value: Any, store: str) -> str | None:
         if value is None:
             return None
-        handles: dict[int, Any] = {}
         try:
-            if type(value) not in TINY:
-                check_size_roughly(value)
-            text = self._result.encode(value, handles)[1]
-            for handle in handles.values():
-                if handle.store_name != store:
-                    raise Refused(f"{handle} is in another store. Return its id")
-            return text
+            return encode_for_store(self._result, value, store, "Return")
         except Refused as refusal:
             raise InvalidResult(f"Bad result from {self._task}(): {refusal}.") from None
 
@@ -195,6 +188,18 @@ def _is_json_native(hint: Any) -> bool:
     return any(hint is scalar for scalar in _SCALARS)
 
 
-def check_size_roughly(value: Any) -> None:
+def encode_for_store(codec: Codec, value: Any, store: str, verb: str) -> str:
+    """A result or a signal's value. The jobs in it must be in that store."""
+    handles: dict[int, Any] = {}
+    if type(value) not in TINY:
+        _check_size_roughly(value)
+    text = codec.encode(value, handles)[1]
+    for handle in handles.values():
+        if handle.store_name != store:
+            raise Refused(f"{handle} is in another store. {verb} its id")
+    return text
+
+
+def _check_size_roughly(value: Any) -> None:
     if is_far_too_large(value):
         raise Refused("that is over 32 MiB as JSON, and the limit is 16 MiB")

@@ -219,7 +219,7 @@ class Residents:
         self._wake()
 
     def _keep_successes(self, turn: Turn) -> None:
-        self._untold += [Outcome(job, "succeeded", None, r) for job, r in turn.successes.items()]
+        self._untold += turn.successes_as_outcomes()
         self._wake()
 
     def _stir(self, resident: Resident) -> None:
